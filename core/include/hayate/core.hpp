@@ -1,0 +1,12 @@
+// Tensors, their ops and their gradients.
+#pragma once
+
+#include "hayate/autograd.hpp"
+#include "hayate/execution.hpp"
+#include "hayate/ops/creation.hpp"
+#include "hayate/ops/elementwise.hpp"
+#include "hayate/ops/matmul.hpp"
+#include "hayate/ops/random.hpp"
+#include "hayate/ops/softmax.hpp"
+#include "hayate/ops/update.hpp"
+#include "hayate/tensor.hpp"
