@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "hayate/tensor.hpp"
+
+namespace hayate::datasets {
+
+/// Samples along the first dimension of both tensors.
+struct Batch {
+  Tensor inputs;
+  Tensor targets;
+};
+
+/// An immutable sequence of samples, each an input and its target. Copies share their memory.
+class Dataset {
+ public:
+  [[nodiscard]] std::int64_t size() const;
+  /// The shape of one input, such as [1, 28, 28].
+  [[nodiscard]] Shape sample_shape() const;
+  /// How many classes the labels range over, where that is known.
+  [[nodiscard]] std::optional<int> classes() const { return classes_; }
+  [[nodiscard]] Device device() const;
+
+  /// The samples from `start` up to `end`. Negative bounds count from the end, and both are clamped.
+  [[nodiscard]] Dataset slice(std::int64_t start, std::int64_t end = INT64_MAX) const;
+  /// The first `count` samples, or all if there are fewer.
+  [[nodiscard]] Dataset take(std::int64_t count) const;
+  [[nodiscard]] Dataset to(Device device) const;
+
+  /// The samples of `slice(start, end)`, as a model takes them.
+  [[nodiscard]] Batch batch(std::int64_t start, std::int64_t end) const;
+  /// The samples that `rows` names: a vector of int64 on this data set's device.
+  [[nodiscard]] Batch batch(const Tensor& rows) const;
+
+ private:
+  /// What the stored inputs are.
+  enum class Encoding : std::uint8_t { values, pixels };
+
+  Dataset(Batch stored, Encoding encoding, std::optional<int> classes);
+  friend Dataset from_tensors(const Tensor& inputs, const Tensor& targets);
+  friend Dataset from_images(const Tensor& pixels, const Tensor& labels, int classes);
+
+  [[nodiscard]] Batch stored_range(std::int64_t start, std::int64_t end) const;
+  [[nodiscard]] Batch decode(Batch stored) const;
+
+  Batch stored_;
+  Encoding encoding_;
+  std::optional<int> classes_;
+};
+
+struct Splits {
+  Dataset train;
+  Dataset test;
+};
+
+/// A snapshot of `inputs` [N, ...] and `targets` [N, ...]. Batches keep their dtypes and values.
+[[nodiscard]] Dataset from_tensors(const Tensor& inputs, const Tensor& targets);
+
+/// A snapshot of uint8 `pixels` [N, C, H, W] and integer `labels` [N]. The pixels stay one byte each; batches hold them
+/// as float32 divided by 255, and the labels as int64.
+[[nodiscard]] Dataset from_images(const Tensor& pixels, const Tensor& labels, int classes);
+
+}  // namespace hayate::datasets
