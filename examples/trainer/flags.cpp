@@ -1,0 +1,65 @@
+#include "flags.hpp"
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+#include <hayate/datasets/catalog.hpp>
+#include <iostream>
+
+namespace trainer {
+namespace {
+
+// A value beyond these is a slip, and is refused before it can exhaust memory or time.
+constexpr std::int64_t most_epochs = 1'000'000;
+constexpr std::int64_t most_steps = 1'000'000'000;
+constexpr std::int64_t largest_batch = 1'000'000;
+constexpr std::int64_t largest_layer = 100'000;
+constexpr std::int64_t most_threads = 1024;
+constexpr std::int64_t largest_seed = 1'000'000'000'000'000'000;
+constexpr int largest_lr = 1000;
+
+CLI::Validator between(std::int64_t least, std::int64_t most) { return CLI::Range(least, most).description(""); }
+
+// CLI::Range would let NaN and 0 through.
+std::string check_lr(const std::string& text) {
+  const double lr = std::strtod(text.c_str(), nullptr);
+  if (lr > 0 && lr <= largest_lr) return {};
+  return "Value " + text + " is not above 0 and at most " + std::to_string(largest_lr);
+}
+
+}  // namespace
+
+std::optional<Flags> parse_flags(int argc, char** argv, const Recipe& recipe) {
+  Flags flags{.dataset = recipe.dataset, .epochs = recipe.epochs, .batch_size = recipe.batch_size, .lr = recipe.lr};
+  const auto names = hayate::datasets::names();
+
+  CLI::App app{recipe.summary, std::filesystem::path(argv[0]).filename().string()};
+  app.option_defaults()->always_capture_default()->take_last();
+  CLI::Option* const data = app.add_option("--data", flags.data, "Files that you already have")->type_name("PATH");
+  app.add_option("--dataset", flags.dataset, "A data set by name, downloaded if need be; sample is built in")
+      ->check(CLI::IsMember(std::vector<std::string>(names.begin(), names.end())))
+      ->excludes(data);
+  app.add_option("--device", flags.device, "cpu, cuda, cuda:N or auto");
+  app.add_option("--epochs", flags.epochs, "Passes over the training set")->check(between(1, most_epochs));
+  app.add_option("--steps", flags.steps, "Steps to train for; overrides --epochs")->check(between(1, most_steps));
+  app.add_option("--batch-size", flags.batch_size, "Samples per step")->check(between(1, largest_batch));
+  app.add_option("--lr", flags.lr, "Learning rate")->check(check_lr);
+  app.add_option("--seed", flags.seed, "Of the weights, the order and dropout")->check(between(0, largest_seed));
+  app.add_option("--threads", flags.threads, "By default, the usable cores")->check(between(1, most_threads));
+  app.add_option("--json", flags.json, "Write the results there")->type_name("FILE");
+  for (const auto& [name, value, help] : recipe.sizes) {
+    app.add_option(name, *value, help)->check(between(1, largest_layer));
+  }
+  for (const auto& [name, value, help] : recipe.switches) app.add_flag(name, *value, help)->default_str("");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    std::cout << app.help();
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  return flags;
+}
+
+}  // namespace trainer

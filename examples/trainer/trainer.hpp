@@ -1,0 +1,45 @@
+// What the trainers share: their flags, their data and their report. docs/trainers.md describes all three.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <hayate/datasets/dataset.hpp>
+#include <hayate/nn/fit.hpp>
+#include <string>
+#include <vector>
+
+namespace trainer {
+
+/// A flag of one trainer's own. `value` holds the default, and is set before training starts.
+template <class T>
+struct OwnFlag {
+  std::string name;
+  T* value;
+  std::string help;
+};
+
+/// A trainer's defaults for the shared flags, and its own flags.
+struct Recipe {
+  std::string summary;
+  std::string dataset;
+  std::int64_t epochs;
+  std::int64_t batch_size;
+  double lr;
+  std::vector<OwnFlag<std::int64_t>> sizes{};  ///< Of layers.
+  std::vector<OwnFlag<bool>> switches{};
+};
+
+/// The recipe, as the command line has changed it.
+struct Job {
+  hayate::datasets::Dataset train;
+  hayate::Device device;
+  double lr;
+  hayate::nn::FitOptions fit_options;  ///< With the test set as validation.
+};
+
+using TrainFunction = std::function<hayate::nn::History(const Job&)>;
+
+/// A trainer's main(): checks the flags, loads the data, calls `train`, and reports. Returns the exit status.
+int run(int argc, char** argv, const Recipe& recipe, const TrainFunction& train);
+
+}  // namespace trainer
