@@ -1,0 +1,184 @@
+#include "hayate/datasets/download.hpp"
+
+#include <curl/curl.h>
+#include <fmt/format.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+
+#include <array>
+#include <chrono>
+#include <cstdlib>
+#include <optional>
+#include <random>
+#include <system_error>
+
+#include "hayate/error.hpp"
+#include "readers/download_progress.hpp"
+#include "readers/file.hpp"
+
+namespace hayate::datasets {
+namespace {
+
+/// Why an attempt failed, if it did.
+using Failure = std::optional<std::string>;
+
+std::string sha256_of(const fs::path& path) {
+  const File file = open_for_reading(path);
+  const Handle<EVP_MD_CTX, EVP_MD_CTX_free> hash(EVP_MD_CTX_new());
+  if (!hash || EVP_DigestInit_ex(hash.get(), EVP_sha256(), nullptr) != 1)
+    throw Error("download", "OpenSSL lacks SHA-256");
+  std::array<char, 1 << 14> chunk{};
+  while (std::feof(file.get()) == 0) {
+    const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get());
+    if (std::ferror(file.get()) != 0) refuse_with_errno(path, "cannot be read");
+    EVP_DigestUpdate(hash.get(), chunk.data(), count);
+  }
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  EVP_DigestFinal_ex(hash.get(), digest.data(), nullptr);
+  std::string hex;
+  for (const unsigned char byte : digest) hex += fmt::format("{:02x}", byte);
+  return hex;
+}
+
+/// A file that no other process writes, beside its destination. It is removed unless it is published.
+class PartialFile {
+ public:
+  explicit PartialFile(const fs::path& destination)
+      : destination_(destination),
+        path_(fmt::format("{}.{:08x}.part", destination.string(), std::random_device{}())),
+        file_(std::fopen(path_.c_str(), "wbx")) {
+    if (!file_) refuse_with_errno(destination_, "cannot be written");
+  }
+  ~PartialFile() {
+    std::error_code ignored;
+    fs::remove(path_, ignored);
+  }
+  PartialFile(const PartialFile&) = delete;
+  PartialFile& operator=(const PartialFile&) = delete;
+
+  /// Removes what killed processes have left for `destination`. A live one writes more often than this waits.
+  static void remove_abandoned(const fs::path& destination) {
+    const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours(24);
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(destination.parent_path(), ignored)) {
+      const fs::path& path = entry.path();
+      const bool is_ours = path.extension() == ".part" && path.stem().stem() == destination.filename();
+      if (is_ours && entry.last_write_time(ignored) < long_ago) fs::remove(path, ignored);
+    }
+  }
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] std::FILE* stream() const { return file_.get(); }
+
+  void close() {
+    if (std::ferror(file_.get()) != 0 || std::fclose(file_.release()) != 0) {
+      refuse_with_errno(destination_, "cannot be written");
+    }
+  }
+
+  // No fsync(): a file that a crash has damaged fails its checksum at the next use.
+  void publish() const {
+    if (std::rename(path_.c_str(), destination_.c_str()) != 0) refuse_with_errno(destination_, "cannot be written");
+  }
+
+ private:
+  fs::path destination_;
+  fs::path path_;
+  File file_;
+};
+
+Failure transfer(const std::string& url, std::FILE* output, long stall_seconds, DownloadProgress& progress) {
+  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
+  std::array<char, CURL_ERROR_SIZE> detail{};
+  const Handle<CURL, curl_easy_cleanup> handle(started == CURLE_OK ? curl_easy_init() : nullptr);
+  if (!handle) throw Error("download", "libcurl did not start");
+
+  const curl_xferinfo_callback report = [](void* user, curl_off_t total, curl_off_t received, curl_off_t, curl_off_t) {
+    static_cast<DownloadProgress*>(user)->update(received, total);
+    return 0;
+  };
+  CURL* curl = handle.get();
+  curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "hayate");
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, output);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
+  curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
+  curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+  curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);  // Signal handlers belong to the host program.
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, stall_seconds);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, stall_seconds);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 100L);  // Bytes a second.
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, report);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &progress);
+
+  const CURLcode status = curl_easy_perform(curl);
+  if (status == CURLE_OK) return std::nullopt;
+  return detail[0] != '\0' ? detail.data() : curl_easy_strerror(status);
+}
+
+Failure verify(const fs::path& path, const std::string& expected) {
+  const std::string found = sha256_of(path);
+  if (found == expected) return std::nullopt;
+  if (looks_like_html(read_head(path))) return "the answer is an HTML page, not the file";
+  return fmt::format("the SHA-256 is {}, expected {}", found, expected);
+}
+
+/// Trouble with the local disk throws instead, since no other mirror would help.
+Failure try_mirror(const std::string& url, const std::string& sha256, const fs::path& destination,
+                   const DownloadOptions& options) {
+  PartialFile partial(destination);
+  DownloadProgress progress(url);
+  Failure failure = transfer(url, partial.stream(), options.stall_seconds, progress);
+  partial.close();
+  if (!failure) failure = verify(partial.path(), sha256);
+  if (failure) {
+    progress.fail(*failure);
+  } else {
+    partial.publish();
+    progress.succeed();
+  }
+  return failure;
+}
+
+/// The XDG specification has empty and relative values ignored.
+std::optional<fs::path> absolute_path_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  if (value == nullptr || !fs::path(value).is_absolute()) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+fs::path cache_directory() {
+  if (const std::optional<fs::path> cache = absolute_path_in("XDG_CACHE_HOME")) return *cache / "hayate";
+  if (const std::optional<fs::path> home = absolute_path_in("HOME")) return *home / ".cache" / "hayate";
+  throw Error("cache_directory", "expected an absolute path in XDG_CACHE_HOME or HOME, got neither");
+}
+
+fs::path download(const RemoteFile& file, const fs::path& folder, const DownloadOptions& options) {
+  if (options.stall_seconds < 1) {
+    throw Error("download", fmt::format("expected stall_seconds of at least 1, got {}", options.stall_seconds));
+  }
+  fs::path destination = folder / file.name;
+  std::string failures;
+  std::error_code error;
+  if (fs::exists(destination, error)) {
+    if (!verify(destination, file.sha256)) return destination;
+    failures = fmt::format("\n  {}: it is there, but has the wrong SHA-256", in_quotes(destination));
+  }
+
+  fs::create_directories(folder, error);
+  if (error) refuse(in_quotes(folder), "cannot be created: " + error.message());
+  PartialFile::remove_abandoned(destination);
+  for (const std::string& mirror : file.mirrors) {
+    const std::string url = mirror + (mirror.ends_with('/') ? "" : "/") + file.name;
+    const Failure failure = try_mirror(url, file.sha256, destination, options);
+    if (!failure) return destination;
+    failures += fmt::format("\n  {}: {}", url, *failure);
+  }
+  throw Error("download", fmt::format("no mirror delivered {}{}", file.name, failures));
+}
+
+}  // namespace hayate::datasets

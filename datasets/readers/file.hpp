@@ -1,0 +1,46 @@
+// Opening files, and saying what is wrong with them.
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace hayate::datasets {
+
+namespace fs = std::filesystem;
+
+/// Owns a C library's handle, which `Release` frees.
+template <auto Release>
+struct Releaser {
+  void operator()(auto* handle) const { Release(handle); }
+};
+template <class T, auto Release>
+using Handle = std::unique_ptr<T, Releaser<Release>>;
+
+using File = Handle<std::FILE, std::fclose>;
+
+/// Enough of a file's start to tell its format.
+inline constexpr std::size_t head_size = 64;
+
+/// A path as messages show it.
+std::string in_quotes(const fs::path& path);
+
+/// Throws the sentence `subject predicate`, as in `"a.gz" is cut off`.
+[[noreturn]] void refuse(std::string_view subject, std::string_view predicate);
+
+/// Throws `"path" predicate: ` and what errno says.
+[[noreturn]] void refuse_with_errno(const fs::path& path, std::string_view predicate);
+
+/// Throws that `subject`, which starts with `head`, is not `format`, and what it seems to be instead.
+[[noreturn]] void refuse_format(std::string_view subject, std::string_view head, std::string_view format);
+
+File open_for_reading(const fs::path& path);
+
+/// The first `head_size` bytes, or all of a shorter file.
+std::string read_head(const fs::path& path);
+
+bool looks_like_html(std::string_view head);
+
+}  // namespace hayate::datasets
