@@ -9,7 +9,7 @@ namespace hayate::datasets {
 /// A file whose contents are known in advance.
 struct RemoteFile {
   std::string name;
-  std::string sha256;                ///< In hexadecimal.
+  std::string sha256;                ///< In lower-case hexadecimal.
   std::vector<std::string> mirrors;  ///< The URLs of folders that hold it, in the order to try them.
 };
 

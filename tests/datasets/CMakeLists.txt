@@ -1,0 +1,6 @@
+find_package(LibArchive REQUIRED)
+find_package(ZLIB REQUIRED)
+
+hayate_add_test(test_datasets
+  SOURCES allocations.cpp file_formats.cpp loopback_server.cpp batching_test.cpp download_test.cpp reading_test.cpp
+  LIBRARIES LibArchive::LibArchive Threads::Threads ZLIB::ZLIB)

@@ -1,0 +1,267 @@
+// Downloads and the cache, against a server inside the test.
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <future>
+#include <hayate/datasets.hpp>
+#include <latch>
+#include <locale>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "datasets/file_formats.hpp"
+#include "datasets/loopback_server.hpp"
+#include "support/errors.hpp"
+#include "support/scoped.hpp"
+
+namespace hayate::test {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using Strings = std::vector<std::string>;
+
+// A test vector of FIPS 180-2.
+const std::string contents(1'000'000, 'a');
+constexpr auto sha256 = "cdc76e5c9914fb9281a1c7e284d73e67f1809a48a497200e046d39ccc7112cd0";
+
+class [[nodiscard]] ScopedVariable {
+ public:
+  ScopedVariable(const char* name, const std::string& value) : name_(name) {
+    if (const char* previous = std::getenv(name)) previous_ = previous;
+    setenv(name, value.c_str(), 1);
+  }
+  ~ScopedVariable() { previous_ ? setenv(name_, previous_->c_str(), 1) : unsetenv(name_); }
+  ScopedVariable(const ScopedVariable&) = delete;
+  ScopedVariable& operator=(const ScopedVariable&) = delete;
+
+ private:
+  const char* name_;
+  std::optional<std::string> previous_;
+};
+
+class [[nodiscard]] ScopedStderr {
+ public:
+  explicit ScopedStderr(const fs::path& path) {
+    const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_NOCTTY, S_IRUSR | S_IWUSR);
+    dup2(file, STDERR_FILENO);
+    close(file);
+  }
+  ~ScopedStderr() {
+    dup2(previous_, STDERR_FILENO);
+    close(previous_);
+  }
+  ScopedStderr(const ScopedStderr&) = delete;
+  ScopedStderr& operator=(const ScopedStderr&) = delete;
+
+ private:
+  int previous_ = dup(STDERR_FILENO);
+};
+
+/// The first folder of the target names a mirror, and how it behaves.
+void play_mirror(const std::string& target, const Connection& client) {
+  const std::string mirror = target.substr(1, target.find('/', 1) - 1);
+  if (mirror == "good") {
+    client.answer(200, contents);
+  } else if (mirror == "html") {
+    client.answer(200, "\n<html><body>Sign in to the network</body></html>");
+  } else if (mirror == "altered") {
+    client.answer(200, "b" + contents.substr(1));
+  } else if (mirror == "dropped") {
+    client.send_head(200, contents.size());
+    client.send("aaaa");
+  } else if (mirror == "silent") {
+    client.wait_for_hangup();
+  } else if (mirror == "moved") {
+    client.send_head(302, 0, "Location: /good/data.bin");
+  } else if (mirror == "looping") {
+    client.send_head(302, 0, "Location: " + target);
+  } else if (mirror == "slow") {
+    client.send_head(200, contents.size());
+    for (int half = 0; half < 2; ++half) {
+      std::this_thread::sleep_for(150ms);
+      client.send(contents.substr(contents.size() / 2));
+    }
+  } else {
+    client.answer(404, "<html>Not Found</html>");
+  }
+}
+
+struct Fixture {
+  fs::path fetch(const Strings& mirrors, const datasets::DownloadOptions& options = {}) const {
+    datasets::RemoteFile file{.name = "data.bin", .sha256 = sha256, .mirrors = {}};
+    for (const std::string& mirror : mirrors) file.mirrors.push_back(server.url("/" + mirror));
+    return datasets::download(file, cache, options);
+  }
+
+  [[nodiscard]] Strings kept() const {
+    Strings names;
+    for (const fs::directory_entry& entry : fs::directory_iterator(cache)) names.push_back(entry.path().filename());
+    return names;
+  }
+
+  [[nodiscard]] std::string printed() const { return read_file(folder / "stderr"); }
+
+  TempFolder folder;
+  fs::path cache = folder / "cache/files";
+  LoopbackServer server{play_mirror};
+  ScopedStderr capture{folder / "stderr"};
+  ScopedVariable cache_home{"XDG_CACHE_HOME", folder / "cache"};
+  ScopedVariable own_mirror{"HAYATE_MIRROR", server.url("/html")};
+  // No request leaves the machine: ours pass by any proxy, and one for a built-in mirror would end at our server.
+  ScopedVariable direct{"no_proxy", "127.0.0.1"};
+  ScopedVariable fence{"https_proxy", server.url()};
+};
+
+TEST_CASE_METHOD(Fixture, "a file is fetched once, then found in the cache") {
+  CHECK(fetch({"good/", "html"}) == cache / "data.bin");
+  const std::string first_output = printed();
+  CHECK(read_file(fetch({"good"})) == contents);
+  CHECK(server.requests() == Strings{"/good/data.bin"});
+  CHECK(kept() == Strings{"data.bin"});
+  CHECK(printed() == first_output);
+}
+
+TEST_CASE_METHOD(Fixture, "a redirect is followed") { CHECK(read_file(fetch({"moved"})) == contents); }
+
+TEST_CASE_METHOD(Fixture, "a bad mirror is reported, nothing is kept, and the next is tried") {
+  const auto [mirror, cause] = GENERATE(table<std::string, std::string>({{"html", "HTML page"},
+                                                                         {"absent", "404"},
+                                                                         {"altered", "SHA-256"},
+                                                                         {"dropped", "999996 bytes"},
+                                                                         {"looping", "redirects"}}));
+  const std::string url = server.url("/" + mirror + "/data.bin");
+  const std::string error = error_of([&, name = mirror] { fetch({name}); });
+  CHECK_THAT(error, Mentions({url, cause}));
+  CHECK_THAT(printed(), Mentions({url, cause}));
+  CHECK(kept().empty());
+
+  CHECK(read_file(fetch({mirror, "good"})) == contents);
+  CHECK(kept() == Strings{"data.bin"});
+}
+
+TEST_CASE_METHOD(Fixture, "a mirror that stalls is given up") {
+  CHECK(read_file(fetch({"silent", "good"}, {.stall_seconds = 1})) == contents);
+  CHECK_THAT(printed(), ContainsSubstring("too slow"));
+  CHECK_ERROR(fetch({"good"}, {.stall_seconds = 0}), "stall_seconds");
+}
+
+TEST_CASE_METHOD(Fixture, "a damaged file in the cache is not trusted") {
+  write_file(cache / "data.bin", contents.substr(1));
+  CHECK_ERROR(fetch({"absent", "html"}), cache / "data.bin", "wrong SHA-256", "404", "HTML page");
+  CHECK(read_file(fetch({"good"})) == contents);
+}
+
+TEST_CASE_METHOD(Fixture, "two downloads of one file at once both succeed, and neither shows it early") {
+  std::latch both_halfway(2);
+  std::latch may_finish(1);
+  const LoopbackServer gated([&](const std::string& /*target*/, const Connection& client) {
+    const std::string half = contents.substr(contents.size() / 2);
+    client.send_head(200, contents.size());
+    client.send(half);
+    both_halfway.count_down();
+    may_finish.wait();
+    client.send(half);
+  });
+  const auto fetch_gated = [&] { return read_file(datasets::download({"data.bin", sha256, {gated.url()}}, cache)); };
+  auto first = std::async(std::launch::async, fetch_gated);
+  auto second = std::async(std::launch::async, fetch_gated);
+  both_halfway.wait();
+  CHECK_FALSE(fs::exists(cache / "data.bin"));
+  may_finish.count_down();
+  CHECK(first.get() == contents);
+  CHECK(second.get() == contents);
+  CHECK(kept() == Strings{"data.bin"});
+}
+
+TEST_CASE_METHOD(Fixture, "what a killed download left long ago is removed, and nothing else") {
+  for (const char* name : {"data.bin.old.part", "data.bin.live.part", "other.bin.old.part"})
+    write_file(cache / name, "a");
+  for (const char* name : {"data.bin.old.part", "other.bin.old.part"}) {
+    fs::last_write_time(cache / name, fs::file_time_type::clock::now() - 48h);
+  }
+  fetch({"good"});
+  CHECK_FALSE(fs::exists(cache / "data.bin.old.part"));
+  CHECK(kept().size() == 3);
+}
+
+TEST_CASE_METHOD(Fixture, "trouble with the disk is named, and not blamed on the mirror") {
+  SECTION("the folder cannot be made") {
+    write_file(folder / "cache", "a file");
+    CHECK_ERROR(fetch({"good"}), cache, "cannot be created");
+  }
+  SECTION("there is no room") {
+    rlimit previous{};
+    getrlimit(RLIMIT_FSIZE, &previous);
+    const rlimit tight{.rlim_cur = contents.size() / 2, .rlim_max = previous.rlim_max};
+    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &tight);
+    const std::string error = error_of([&] { fetch({"good", "good"}); });
+    setrlimit(RLIMIT_FSIZE, &previous);
+    std::signal(SIGXFSZ, handler);
+    CHECK_THAT(error, Mentions({cache / "data.bin", "cannot be written", "too large"}));
+    CHECK(server.requests().size() == 1);
+    CHECK(kept().empty());
+  }
+}
+
+TEST_CASE_METHOD(Fixture, "progress is plain lines off a terminal, whatever the locale") {
+  struct German : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+    char do_thousands_sep() const override { return '.'; }
+    std::string do_grouping() const override { return "\3"; }
+  };
+  const std::locale previous = std::locale::global({std::locale::classic(), new German});
+  fetch({"slow"});
+  std::locale::global(previous);
+  CHECK_THAT(printed(), StartsWith("Downloading " + server.url("/slow/data.bin") + "\n  1.0 MB in "));
+  CHECK(printed().find_first_of("\r\x1b,") == std::string::npos);
+}
+
+TEST_CASE_METHOD(Fixture, "progress is a bar on a terminal") {
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+  REQUIRE((terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0));
+  {
+    const ScopedStderr on_terminal(ptsname(terminal));
+    fetch({"slow"});
+  }
+  std::string shown;
+  for (char byte = 0; read(terminal, &byte, 1) == 1;) shown += byte;
+  close(terminal);
+  CHECK_THAT(shown, Mentions({"\r\x1b[K  [", "=", " of 1.0 MB", "1.0 MB in "}));
+}
+
+TEST_CASE("the cache follows the XDG specification") {
+  const ScopedVariable home("HOME", "/home/zoé");
+  const auto cache_with = [](const std::string& value) {
+    const ScopedVariable cache_home("XDG_CACHE_HOME", value);
+    return datasets::cache_directory();
+  };
+  CHECK(cache_with("/var/my cache") == "/var/my cache/hayate");
+  CHECK(cache_with("") == "/home/zoé/.cache/hayate");
+  CHECK(cache_with("relative") == "/home/zoé/.cache/hayate");
+  const ScopedVariable no_home("HOME", "");
+  CHECK_ERROR(cache_with(""), "XDG_CACHE_HOME", "HOME");
+}
+
+TEST_CASE_METHOD(Fixture, "a named data set comes from the system's package, or else from the user's mirror alone") {
+  const std::string name = GENERATE("mnist", "fashion-mnist");
+  if (fs::is_directory("/usr/share/datasets/" + name)) {
+    const auto [train, test] = datasets::by_name(name);
+    CHECK(train.size() == 60'000);
+    CHECK(test.size() == 10'000);
+    CHECK(server.requests().empty());
+  } else {
+    CHECK_ERROR(datasets::by_name(name), "train-images-idx3-ubyte.gz", "HTML page", "HAYATE_MIRROR");
+    CHECK(server.requests() == Strings{"/html/" + name + "/train-images-idx3-ubyte.gz"});
+    CHECK(fs::is_empty(folder / "cache/hayate" / name));
+  }
+}
+
+}  // namespace
+}  // namespace hayate::test
