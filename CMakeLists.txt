@@ -12,7 +12,9 @@ find_package(Threads REQUIRED)
 
 # The folders' objects make up one library; users link hayate::hayate, which adds the file readers.
 add_library(hayate_runtime)
+add_library(hayate::runtime ALIAS hayate_runtime)
 set_target_properties(hayate_runtime PROPERTIES OUTPUT_NAME hayate)
+target_compile_features(hayate_runtime INTERFACE cxx_std_20)
 add_library(hayate INTERFACE)
 add_library(hayate::hayate ALIAS hayate)
 target_link_libraries(hayate INTERFACE hayate_runtime)
@@ -22,6 +24,7 @@ add_subdirectory(core)
 add_subdirectory(backends)
 add_subdirectory(datasets)
 add_subdirectory(nn)
+include(cmake/Install.cmake)
 
 if(HAYATE_BUILD_EXAMPLES)
   add_subdirectory(examples)

@@ -1,5 +1,7 @@
 # How the project's own targets are compiled. None of it reaches users of hayate::hayate.
 
+include(GNUInstallDirs)
+
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -25,6 +27,7 @@ function(hayate_add_part name)
   target_link_libraries(hayate_runtime PRIVATE $<BUILD_INTERFACE:${name}>)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
     target_include_directories(${name} PUBLIC include)
-    target_include_directories(hayate INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+    target_include_directories(hayate_runtime INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+    install(DIRECTORY include/ TYPE INCLUDE)
   endif()
 endfunction()

@@ -1,0 +1,26 @@
+# What Hayate builds with, for systems without apt:
+#   conda env create -f environment.yml && conda activate hayate && ./run
+name: hayate
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake >=3.22
+  - ninja
+  # The library
+  - eigen
+  - fmt
+  - libhwy
+  - onednn=*=omp*
+  # File readers and downloads
+  - libarchive
+  - libcurl
+  - openssl
+  - zlib
+  # Trainers, tests and benchmarks
+  - benchmark
+  - catch2
+  - cli11
+  - nlohmann_json
+  - python >=3.11
