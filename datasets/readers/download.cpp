@@ -6,8 +6,10 @@
 #include <openssl/sha.h>
 
 #include <array>
+#include <cerrno>
 #include <chrono>
 #include <cstdlib>
+#include <new>
 #include <optional>
 #include <random>
 #include <system_error>
@@ -56,7 +58,7 @@ class PartialFile {
   PartialFile(const PartialFile&) = delete;
   PartialFile& operator=(const PartialFile&) = delete;
 
-  /// Removes what killed processes have left for `destination`. A live one writes more often than this waits.
+  /// Removes what killed processes have left for `destination`. A live one has written to its file today.
   static void remove_abandoned(const fs::path& destination) {
     const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours(24);
     std::error_code ignored;
@@ -68,12 +70,17 @@ class PartialFile {
   }
 
   [[nodiscard]] const fs::path& path() const { return path_; }
-  [[nodiscard]] std::FILE* stream() const { return file_.get(); }
+
+  /// Returns how much was written. It runs inside libcurl, so an error is left for close() to throw.
+  std::size_t append(const char* bytes, std::size_t count) noexcept {
+    const std::size_t written = std::fwrite(bytes, 1, count, file_.get());
+    if (written < count) write_error_ = errno;
+    return written;
+  }
 
   void close() {
-    if (std::ferror(file_.get()) != 0 || std::fclose(file_.release()) != 0) {
-      refuse_with_errno(destination_, "cannot be written");
-    }
+    if (std::fclose(file_.release()) != 0) write_error_ = errno;
+    if (write_error_ != 0) refuse_with_errno(destination_, "cannot be written", write_error_);
   }
 
   // No fsync(): a file that a crash has damaged fails its checksum at the next use.
@@ -85,14 +92,24 @@ class PartialFile {
   fs::path destination_;
   fs::path path_;
   File file_;
+  int write_error_ = 0;
 };
 
-Failure transfer(const std::string& url, std::FILE* output, long stall_seconds, DownloadProgress& progress) {
+std::string url_of(const std::string& mirror, const std::string& name) {
+  const Handle<char, curl_free> escaped(curl_easy_escape(nullptr, name.c_str(), 0));
+  if (!escaped) throw std::bad_alloc();
+  return mirror + (mirror.ends_with('/') ? "" : "/") + escaped.get();
+}
+
+Failure transfer(const std::string& url, PartialFile& output, long stall_seconds, DownloadProgress& progress) {
   static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
   std::array<char, CURL_ERROR_SIZE> detail{};
   const Handle<CURL, curl_easy_cleanup> handle(started == CURLE_OK ? curl_easy_init() : nullptr);
   if (!handle) throw Error("download", "libcurl did not start");
 
+  const curl_write_callback store = [](char* bytes, std::size_t size, std::size_t count, void* user) {
+    return static_cast<PartialFile*>(user)->append(bytes, size * count);
+  };
   const curl_xferinfo_callback report = [](void* user, curl_off_t total, curl_off_t received, curl_off_t, curl_off_t) {
     static_cast<DownloadProgress*>(user)->update(received, total);
     return 0;
@@ -100,7 +117,8 @@ Failure transfer(const std::string& url, std::FILE* output, long stall_seconds, 
   CURL* curl = handle.get();
   curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "hayate");
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, output);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, store);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &output);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
   curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
   curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
@@ -130,7 +148,7 @@ Failure try_mirror(const std::string& url, const std::string& sha256, const fs::
                    const DownloadOptions& options) {
   PartialFile partial(destination);
   DownloadProgress progress(url);
-  Failure failure = transfer(url, partial.stream(), options.stall_seconds, progress);
+  Failure failure = transfer(url, partial, options.stall_seconds, progress);
   partial.close();
   if (!failure) failure = verify(partial.path(), sha256);
   if (failure) {
@@ -173,7 +191,7 @@ fs::path download(const RemoteFile& file, const fs::path& folder, const Download
   if (error) refuse(in_quotes(folder), "cannot be created: " + error.message());
   PartialFile::remove_abandoned(destination);
   for (const std::string& mirror : file.mirrors) {
-    const std::string url = mirror + (mirror.ends_with('/') ? "" : "/") + file.name;
+    const std::string url = url_of(mirror, file.name);
     const Failure failure = try_mirror(url, file.sha256, destination, options);
     if (!failure) return destination;
     failures += fmt::format("\n  {}: {}", url, *failure);

@@ -1,7 +1,6 @@
 #include "readers/file.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <system_error>
 
 #include "hayate/error.hpp"
@@ -14,9 +13,8 @@ void refuse(std::string_view subject, std::string_view predicate) {
   throw Error("datasets", std::string(subject).append(" ").append(predicate));
 }
 
-void refuse_with_errno(const fs::path& path, std::string_view predicate) {
-  const std::string reason = std::generic_category().message(errno);
-  refuse(in_quotes(path), std::string(predicate) + ": " + reason);
+void refuse_with_errno(const fs::path& path, std::string_view predicate, int code) {
+  refuse(in_quotes(path), std::string(predicate) + ": " + std::generic_category().message(code));
 }
 
 void refuse_format(std::string_view subject, std::string_view head, std::string_view format) {

@@ -1,6 +1,7 @@
 // Opening files, and saying what is wrong with them.
 #pragma once
 
+#include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -30,8 +31,8 @@ std::string in_quotes(const fs::path& path);
 /// Throws the sentence `subject predicate`, as in `"a.gz" is cut off`.
 [[noreturn]] void refuse(std::string_view subject, std::string_view predicate);
 
-/// Throws `"path" predicate: ` and what errno says.
-[[noreturn]] void refuse_with_errno(const fs::path& path, std::string_view predicate);
+/// Throws `"path" predicate: ` and what the system's error `code` means.
+[[noreturn]] void refuse_with_errno(const fs::path& path, std::string_view predicate, int code = errno);
 
 /// Throws that `subject`, which starts with `head`, is not `format`, and what it seems to be instead.
 [[noreturn]] void refuse_format(std::string_view subject, std::string_view head, std::string_view format);

@@ -129,6 +129,18 @@ TEST_CASE_METHOD(Fixture, "a file is fetched once, then found in the cache") {
 
 TEST_CASE_METHOD(Fixture, "a redirect is followed") { CHECK(read_file(fetch({"moved"})) == contents); }
 
+TEST_CASE_METHOD(Fixture, "a name may have spaces and accents") {
+  CHECK(datasets::download({"mes données", sha256, {server.url("/good")}}, cache) == cache / "mes données");
+  CHECK(server.requests() == Strings{"/good/mes%20donn%C3%A9es"});
+}
+
+TEST_CASE_METHOD(Fixture, "a mirror may be a local folder") {
+  write_file(folder / "data.bin", contents);
+  std::string url = "file://" + folder.path().string();
+  for (std::size_t space = 0; (space = url.find(' ')) != std::string::npos;) url.replace(space, 1, "%20");
+  CHECK(read_file(datasets::download({"data.bin", sha256, {url}}, cache)) == contents);
+}
+
 TEST_CASE_METHOD(Fixture, "a bad mirror is reported, nothing is kept, and the next is tried") {
   const auto [mirror, cause] = GENERATE(table<std::string, std::string>({{"html", "HTML page"},
                                                                          {"absent", "404"},

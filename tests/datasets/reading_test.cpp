@@ -316,7 +316,7 @@ TEST_CASE_METHOD(Fixture, "the pixels are allocated once, in every form") {
 TEST_CASE("the sample is 5,000 + 1,000 class-balanced images of Fashion-MNIST") {
   const auto [train, test] = datasets::by_name("sample");
   for (const auto& [split, per_class] : {std::pair{train, 500}, std::pair{test, 100}}) {
-    REQUIRE(split.size() == 10 * per_class);
+    REQUIRE(split.size() == std::int64_t{10} * per_class);
     CHECK(split.sample_shape() == Shape{1, 28, 28});
     const std::vector<std::int64_t> labels = split.batch(0, split.size()).targets.to_vector<std::int64_t>();
     for (int label = 0; label < 10; ++label) CHECK(std::ranges::count(labels, label) == per_class);
