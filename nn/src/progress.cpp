@@ -7,10 +7,13 @@
 #include <algorithm>
 #include <cmath>
 #include <iostream>
+#include <string>
+#include <string_view>
 
 namespace hayate::nn {
 namespace {
 
+constexpr std::chrono::milliseconds draw_interval{100};
 constexpr std::string_view clear_to_end_of_line = "\x1b[K";
 
 // A terminal that does not know its size, such as a serial line, has the traditional 80.
@@ -37,8 +40,15 @@ std::string describe(const Metrics& metrics, std::string_view prefix) {
   return text;
 }
 
-}  // namespace
+// Where a run stands.
+struct Position {
+  std::int64_t epoch;
+  std::int64_t steps;  // Of the whole run.
+  double loss;         // The mean over this epoch so far.
+  double seconds;      // Since the run began.
+};
 
+// No longer than `columns`. The narrower that is, the fewer its parts.
 std::string progress_line(const RunLength& length, const Position& position, int columns) {
   constexpr int narrowest_bar = 10;
   constexpr int widest_bar = 30;
@@ -66,6 +76,8 @@ std::string progress_line(const RunLength& length, const Position& position, int
   }
   return (label + bar + figures).substr(0, std::max(columns, 0));
 }
+
+}  // namespace
 
 Progress::Progress(Verbosity verbosity, const RunLength& length)
     : length_(length),

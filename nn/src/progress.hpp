@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <string>
 
 #include "hayate/nn/fit.hpp"
 
@@ -15,17 +14,6 @@ struct RunLength {
   std::int64_t steps;
   std::int64_t steps_per_epoch;
 };
-
-/// Where a run stands.
-struct Position {
-  std::int64_t epoch;
-  std::int64_t steps;  ///< Of the whole run.
-  double loss;         ///< The mean over this epoch so far.
-  double seconds;      ///< Since the run began.
-};
-
-/// The progress bar's line, no longer than `columns`. The narrower that is, the fewer its parts.
-std::string progress_line(const RunLength& length, const Position& position, int columns);
 
 class Progress {
  public:
@@ -42,7 +30,6 @@ class Progress {
 
  private:
   using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds draw_interval{100};
 
   void erase_bar();
 
@@ -51,7 +38,7 @@ class Progress {
   bool has_bar_;
   bool bar_is_shown_ = false;
   Clock::time_point start_ = Clock::now();
-  Clock::time_point next_draw_ = start_ + draw_interval;
+  Clock::time_point next_draw_ = start_;
 };
 
 }  // namespace hayate::nn
