@@ -3,10 +3,15 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace hayate {
+
+namespace detail {
+struct TimedPlan;
+}
 
 /// Starts computing all that this thread has recorded and still holds a handle to. It does not wait for a device.
 void flush();
@@ -58,6 +63,9 @@ class Profiler {
 
   /// The plans run so far, those that took longest first.
   [[nodiscard]] std::vector<PlanProfile> plans() const;
+
+ private:
+  std::unique_ptr<std::vector<detail::TimedPlan>> timed_;
 };
 
 std::ostream& operator<<(std::ostream& out, const Profiler& profiler);

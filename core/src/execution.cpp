@@ -1,0 +1,68 @@
+#include "hayate/execution.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+
+#include "hayate/error.hpp"
+#include "thread_tapes.hpp"
+
+namespace hayate {
+namespace {
+
+constexpr int max_threads = 1024;
+
+std::atomic<int> chosen_threads{0};
+constinit thread_local bool flush_every_op = false;
+
+int default_threads() {
+  const char* setting = std::getenv("OMP_NUM_THREADS");  // NOLINT(concurrency-mt-unsafe): nothing here sets it
+  const long asked = setting == nullptr ? 0 : std::strtol(setting, nullptr, 10);
+  return static_cast<int>(std::min<long>(asked > 0 ? asked : device_info().usable_cores, max_threads));
+}
+
+}  // namespace
+
+bool detail::flushes_every_op() { return flush_every_op; }
+
+void flush() {
+  for (detail::Tape* tape : detail::thread_tapes()) tape->flush();
+}
+
+void synchronize() {
+  detail::tape_for({});  // even a thread that has recorded nothing hears of a finished thread's fault
+  for (detail::Tape* tape : detail::thread_tapes()) detail::synchronize_and_check(*tape);
+}
+
+void set_flush_every_op(bool enabled) {
+  flush();
+  flush_every_op = enabled;
+}
+
+void set_num_threads(int threads) {
+  if (threads < 0 || threads > max_threads) {
+    throw Error("set_num_threads", fmt::format("expected 0 to {} threads, got {}", max_threads, threads));
+  }
+  chosen_threads.store(threads, std::memory_order_relaxed);
+}
+
+int num_threads() {
+  if (const int chosen = chosen_threads.load(std::memory_order_relaxed); chosen > 0) return chosen;
+  static const int by_default = default_threads();
+  return by_default;
+}
+
+void release_cached_memory() {
+  for (detail::Tape* tape : detail::thread_tapes()) tape->release_memory();
+}
+
+ExecutionStats execution_stats() {
+  ExecutionStats stats;
+  for (detail::Tape* tape : detail::thread_tapes()) tape->add_to(stats);
+  stats.tensor_bytes = detail::Buffer::total_bytes() - stats.arena_bytes;
+  return stats;
+}
+
+}  // namespace hayate
