@@ -1,13 +1,16 @@
 find_package(Catch2 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 # Tests spend their time inside the library, so optimising them would only slow the build.
 set(unoptimised -O0)
 
-add_library(hayate_test_support STATIC support/compare.cpp support/main.cpp support/scoped.cpp)
+add_library(hayate_test_support STATIC support/compare.cpp support/fixture.cpp support/main.cpp support/scoped.cpp)
 target_include_directories(hayate_test_support PUBLIC .)
 target_compile_definitions(hayate_test_support PUBLIC HAYATE_CATCH_MAJOR=${Catch2_VERSION_MAJOR})
 target_link_libraries(hayate_test_support PUBLIC hayate::hayate Catch2::Catch2 fmt::fmt)
-set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS ${unoptimised})
+target_compile_definitions(hayate_test_support PRIVATE HAYATE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/oracle/fixtures")
+target_link_libraries(hayate_test_support PRIVATE nlohmann_json::nlohmann_json)
+set_source_files_properties(support/fixture.cpp support/main.cpp PROPERTIES COMPILE_OPTIONS ${unoptimised})
 
 # hayate_add_test(NAME SOURCES file... [LIBRARIES target...] [EACH_INSTRUCTION_SET])
 #

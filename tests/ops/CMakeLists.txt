@@ -1,0 +1,12 @@
+add_subdirectory(table)
+
+# The references do real arithmetic, so unlike the tests they are optimised.
+add_library(hayate_op_references STATIC plain.cpp trial.cpp)
+target_link_libraries(hayate_op_references PUBLIC hayate_test_support)
+
+hayate_add_test(ops_test
+  SOURCES
+    elementwise_test.cpp errors_test.cpp index_test.cpp matmul_test.cpp print_test.cpp random_test.cpp reduce_test.cpp
+    softmax_test.cpp table_checks.cpp table_test.cpp view_test.cpp
+  LIBRARIES hayate_op_references hayate_op_table
+  EACH_INSTRUCTION_SET)

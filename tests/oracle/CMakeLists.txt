@@ -1,0 +1,1 @@
+hayate_add_test(oracle_test SOURCES training_test.cpp EACH_INSTRUCTION_SET)
