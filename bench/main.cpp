@@ -1,0 +1,17 @@
+#include <benchmark/benchmark.h>
+
+#include <hayate/execution.hpp>
+#include <string>
+
+#include "rows.hpp"
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  benchmark::AddCustomContext("instruction_set", hayate::device_info().instruction_set);
+  benchmark::AddCustomContext("threads", std::to_string(hayate::num_threads()));
+  bench::register_ops({});
+  bench::register_steps({});
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+}

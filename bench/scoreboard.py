@@ -1,0 +1,65 @@
+"""The times of one row of the comparison, and the tables made of them."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable
+
+HAYATE = "hayate"
+FAILED = "failed"
+
+
+class Times:
+    """Milliseconds per step, by contender and mode."""
+
+    def __init__(self) -> None:
+        self._runs: defaultdict[str, dict[str, list[float]]] = defaultdict(dict)
+        self.failed: set[tuple[str, str]] = set()
+
+    def add(self, contender: str, mode: str, step_ms: float) -> None:
+        self._runs[contender].setdefault(mode, []).append(step_ms)
+
+    def drop(self, contender: str, mode: str) -> None:
+        self._runs[contender].pop(mode, None)
+
+    def medians(self, contender: str) -> dict[str, float]:
+        """Of the modes that have neither failed nor been dropped, fastest first."""
+        medians = {mode: statistics.median(runs) for mode, runs in self._runs[contender].items()}
+        return dict(sorted(medians.items(), key=lambda item: item[1]))
+
+
+def _milliseconds(step_ms: float | None) -> str:
+    return FAILED if step_ms is None else f"{step_ms:#.3g}"
+
+
+def _ratio(slower: float | None, faster: float | None) -> str:
+    return "" if slower is None or faster is None else f"{slower / faster:.2f}x"
+
+
+def _peer_cell(times: Times, peer: str) -> str:
+    best = [f"{_milliseconds(step_ms)} ({mode})" for mode, step_ms in times.medians(peer).items()][:1]
+    return ", ".join(best + [f"{mode} {FAILED}" for contender, mode in sorted(times.failed) if contender == peer])
+
+
+def _markdown(header: list[str], rows: Iterable[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *rows])
+
+
+def ratio_table(results: dict[str, Times], headline_modes: dict[str, str], peer_titles: dict[str, str]) -> str:
+    """Each peer's best mode, and the fastest peer's time over ours."""
+
+    def cells(name: str, times: Times) -> list[str]:
+        ours = times.medians(HAYATE).get(headline_modes[name])
+        fastest = min((step_ms for peer in peer_titles for step_ms in times.medians(peer).values()), default=None)
+        return [name, _milliseconds(ours), *(_peer_cell(times, peer) for peer in peer_titles), _ratio(fastest, ours)]
+
+    header = ["Workload", "Hayate", *peer_titles.values(), "Ratio"]
+    return _markdown(header, (cells(name, times) for name, times in results.items()))
+
+
+def loop_table(results: dict[str, Times]) -> str:
+    def cells(name: str, times: Times) -> list[str]:
+        fit, own_loop = map(times.medians(HAYATE).get, ("fit", "own_loop"))
+        return [name, _milliseconds(fit), _milliseconds(own_loop), _ratio(own_loop, fit)]
+
+    header = ["Workload", "`fit`", "Own module and loop", "Own over `fit`"]
+    return _markdown(header, (cells(name, times) for name, times in results.items()))
