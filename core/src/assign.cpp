@@ -30,8 +30,8 @@ void convert_slot(Tensor& tensor, Destination destination) {
 }
 
 Tensor& assign_result(Tensor& target, const Tensor& result) {
-  const bool would_truncate =
-      is_floating(result.dtype()) ? !is_floating(target.dtype()) : target.dtype() == boolean && result.dtype() != boolean;
+  const bool would_truncate = is_floating(result.dtype()) ? !is_floating(target.dtype())
+                                                          : target.dtype() == boolean && result.dtype() != boolean;
   if (would_truncate) detail::fail("assign", "a {} result does not fit a {} tensor", result.dtype(), target.dtype());
   return target.assign(result);
 }

@@ -188,9 +188,10 @@ Tensor operator*(const Operand& a, const Operand& b) {
   const Pair x(Op::mul, a, b, promoted(a, b));
   Tensor result = x.apply(Op::mul);
   if (x.wants_a || x.wants_b) {
-    attach_gradient(result, {&x.a, &x.b}, [p = saved_if(x.wants_b, x.a), q = saved_if(x.wants_a, x.b)](const Tensor& g) {
-      return Gradients{q.defined() ? g * q : Tensor{}, p.defined() ? g * p : Tensor{}};
-    });
+    attach_gradient(result, {&x.a, &x.b},
+                    [p = saved_if(x.wants_b, x.a), q = saved_if(x.wants_a, x.b)](const Tensor& g) {
+                      return Gradients{q.defined() ? g * q : Tensor{}, p.defined() ? g * p : Tensor{}};
+                    });
   }
   return result;
 }

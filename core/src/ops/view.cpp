@@ -94,8 +94,9 @@ Tensor Tensor::permute(const Dims& dims) const {
 
   Tensor result = record(Op::permute, {*this}, permuted, dtype(), {packed});
   if (wants_gradient(*this)) {
-    attach_gradient(result, {this},
-                    [back = first_of(inverse, source.rank())](const Tensor& gradient) { return gradient.permute(back); });
+    attach_gradient(result, {this}, [back = first_of(inverse, source.rank())](const Tensor& gradient) {
+      return gradient.permute(back);
+    });
   }
   return result;
 }

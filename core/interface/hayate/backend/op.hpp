@@ -6,53 +6,53 @@ namespace hayate::backend {
 
 // Every primitive, as X(name, family). Comments give a node's inputs; its {attributes}; and its <scalars>.
 // Elementwise inputs broadcast to the node's shape and share one dtype, but for cast's and where's condition.
-#define HAYATE_OPS(X)                                                                               \
-  X(input, none)                     /* a value from before this flush */                           \
-  X(state, none)                     /* update {k}: its k-th result after the parameter */          \
-  X(reshape, none)                   /* x */                                                        \
-  X(constant, generator)             /* <value> */                                                  \
-  X(arange, generator)               /* each element's index */                                     \
-  X(uniform, generator)              /* <seed, draw>: see philox.inc */                             \
-  X(permute, view)                   /* x {source of each dimension, four bits apiece} */           \
-  X(slice, view)                     /* x {dim, step} <start> */                                    \
-  X(cast, elementwise)               /* x; with no change of dtype, a copy or broadcast */          \
-  X(neg, elementwise)                                                                               \
-  X(abs, elementwise)                                                                               \
-  X(sqrt, elementwise)                                                                              \
-  X(exp, elementwise)                                                                               \
-  X(log, elementwise)                                                                               \
-  X(sin, elementwise)                                                                               \
-  X(cos, elementwise)                                                                               \
-  X(tanh, elementwise)                                                                              \
-  X(relu, elementwise)                                                                              \
-  X(relu_backward, elementwise)      /* gradient, relu's result */                                  \
-  X(add, elementwise)                                                                               \
-  X(sub, elementwise)                                                                               \
-  X(mul, elementwise)                                                                               \
-  X(div, elementwise)                                                                               \
-  X(maximum, elementwise)                                                                           \
-  X(minimum, elementwise)                                                                           \
-  X(equal, elementwise)                                                                             \
-  X(not_equal, elementwise)                                                                         \
-  X(less, elementwise)                                                                              \
-  X(less_equal, elementwise)                                                                        \
-  X(where, elementwise)              /* condition, a, b */                                          \
-  X(matmul, matmul)                  /* a, b {transpose a, transpose b} */                          \
-  X(sum, reduce)                     /* x {first dim, one past the last} */                         \
-  X(amax, reduce)                                                                                   \
-  X(amin, reduce)                                                                                   \
-  X(argmax, reduce)                                                                                 \
-  X(argmin, reduce)                                                                                 \
-  X(index_select, index)             /* x, index {dim} */                                           \
-  X(index_add, index)                /* slices, index {dim}: their sums, in zeros */                \
-  X(softmax, softmax)                /* x, along its last dimension */                              \
-  X(log_softmax, softmax)                                                                           \
-  X(cross_entropy, softmax)          /* logits [batch, classes], labels [batch] */                  \
-  X(cross_entropy_backward, softmax) /* logits, labels, gradient [batch] */                         \
-  X(check_finite, check)             /* a scalar */                                                 \
-  X(assign, update)                  /* new value, parameter */                                     \
-  X(sgd, update)                     /* gradient, parameter[, buffer] <lr, momentum, decay> */      \
-  X(adam, update) /* gradient, parameter, m, v, step <lr, beta1, beta2, epsilon, decay> */
+#define HAYATE_OPS(X)                                                                          \
+  X(input, none)         /* a value from before this flush */                                  \
+  X(state, none)         /* update {k}: its k-th result after the parameter */                 \
+  X(reshape, none)       /* x */                                                               \
+  X(constant, generator) /* <value> */                                                         \
+  X(arange, generator)   /* each element's index */                                            \
+  X(uniform, generator)  /* <seed, draw>: see philox.inc */                                    \
+  X(permute, view)       /* x {source of each dimension, four bits apiece} */                  \
+  X(slice, view)         /* x {dim, step} <start> */                                           \
+  X(cast, elementwise)   /* x; with no change of dtype, a copy or broadcast */                 \
+  X(neg, elementwise)                                                                          \
+  X(abs, elementwise)                                                                          \
+  X(sqrt, elementwise)                                                                         \
+  X(exp, elementwise)                                                                          \
+  X(log, elementwise)                                                                          \
+  X(sin, elementwise)                                                                          \
+  X(cos, elementwise)                                                                          \
+  X(tanh, elementwise)                                                                         \
+  X(relu, elementwise)                                                                         \
+  X(relu_backward, elementwise) /* gradient, relu's result */                                  \
+  X(add, elementwise)                                                                          \
+  X(sub, elementwise)                                                                          \
+  X(mul, elementwise)                                                                          \
+  X(div, elementwise)                                                                          \
+  X(maximum, elementwise)                                                                      \
+  X(minimum, elementwise)                                                                      \
+  X(equal, elementwise)                                                                        \
+  X(not_equal, elementwise)                                                                    \
+  X(less, elementwise)                                                                         \
+  X(less_equal, elementwise)                                                                   \
+  X(where, elementwise) /* condition, a, b */                                                  \
+  X(matmul, matmul)     /* a, b {transpose a, transpose b} */                                  \
+  X(sum, reduce)        /* x {first dim, one past the last} */                                 \
+  X(amax, reduce)                                                                              \
+  X(amin, reduce)                                                                              \
+  X(argmax, reduce)                                                                            \
+  X(argmin, reduce)                                                                            \
+  X(index_select, index) /* x, index {dim} */                                                  \
+  X(index_add, index)    /* slices, index {dim}: their sums, in zeros */                       \
+  X(softmax, softmax)    /* x, along its last dimension */                                     \
+  X(log_softmax, softmax)                                                                      \
+  X(cross_entropy, softmax)          /* logits [batch, classes], labels [batch] */             \
+  X(cross_entropy_backward, softmax) /* logits, labels, gradient [batch] */                    \
+  X(check_finite, check)             /* a scalar */                                            \
+  X(assign, update)                  /* new value, parameter */                                \
+  X(sgd, update)                     /* gradient, parameter[, buffer] <lr, momentum, decay> */ \
+  X(adam, update)                    /* gradient, parameter, m, v, step <lr, beta1, beta2, epsilon, decay> */
 
 enum class Op : std::uint8_t {
 #define HAYATE_OP(name, family) name,

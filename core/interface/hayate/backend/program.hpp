@@ -64,6 +64,6 @@ class ScalarWord {
 };
 
 /// The input dimension that Op::permute puts at `dim`.
-constexpr int permuted_dim(const Attributes& attributes, int dim) { return (attributes[0] >> (4 * dim)) & 7; }
+constexpr int permuted_dim(const Node& node, int dim) { return (node.attributes[0] >> (4 * dim)) & 7; }
 
 }  // namespace hayate::backend

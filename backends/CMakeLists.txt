@@ -1,0 +1,20 @@
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+find_package(OpenMP REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(OneDNN REQUIRED)
+
+hayate_add_part(hayate_planner
+  planner/chain.cpp planner/fusion.cpp planner/graph.cpp planner/memory.cpp planner/schedule.cpp)
+target_include_directories(hayate_planner PUBLIC .)
+target_link_libraries(hayate_planner PUBLIC hayate_backend_interface)
+
+hayate_add_part(hayate_cpu
+  cpu/kernels/panel_product.cpp cpu/kernels/elementwise.cpp cpu/kernels/reduce.cpp cpu/kernels/eigen.cpp
+  cpu/kernels/block_copy.cpp cpu/kernels/chain.cpp cpu/kernels/compress.cpp cpu/kernels/index.cpp
+  cpu/kernels/matmul.cpp cpu/kernels/onednn.cpp cpu/kernels/random.cpp cpu/kernels/softmax.cpp cpu/kernels/update.cpp
+  cpu/allocator.cpp cpu/backend.cpp cpu/cores.cpp cpu/instruction_set.cpp cpu/plan.cpp cpu/task_order.cpp cpu/team.cpp
+  registry.cpp)
+target_link_libraries(hayate_cpu PRIVATE hayate_planner OpenMP::OpenMP_CXX hwy::hwy Eigen3::Eigen OneDNN::OneDNN)
+# These let plain loops vectorise and fuse multiplications with additions. NaN and infinity keep their meaning.
+target_compile_options(hayate_cpu PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast)

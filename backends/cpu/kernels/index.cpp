@@ -1,0 +1,107 @@
+// Between whole[outer, size, inner] and picked[outer, count, inner], through index[count].
+#include <algorithm>
+#include <cstring>
+
+#include "cpu/allocator.hpp"
+#include "cpu/kernels/kernels.hpp"
+
+namespace hayate::cpu {
+namespace {
+
+struct Extent {
+  Extent(const Shape& whole, const Shape& picked, int dim)
+      : outer(whole.product(0, dim)),
+        size(whole[dim]),
+        count(picked[dim]),
+        inner(whole.product(dim + 1, whole.rank())) {}
+
+  [[nodiscard]] bool accepts(Index place, const Frame& frame) const {
+    const bool is_inside = place >= 0 && place < size;
+    if (!is_inside) frame.raise_fault(Op::index_select, place, size);
+    return is_inside;
+  }
+
+  Index outer;
+  Index size;
+  Index count;
+  Index inner;
+};
+
+// Shuffled samples come from main memory, one miss after another unless they are asked for early.
+template <class T>
+void prefetch_slice(const Extent& extent, const T* plane, Index place) {
+  constexpr Index most_bytes = 1024;  // the processor follows a longer slice by itself
+  if (place < 0 || place >= extent.size) return;
+  const auto* slice = reinterpret_cast<const char*>(plane + place * extent.inner);
+  const Index bytes = std::min<Index>(extent.inner * sizeof(T), most_bytes);
+  for (Index offset = 0; offset < bytes; offset += cache_line) __builtin_prefetch(slice + offset);
+  __builtin_prefetch(slice + bytes - 1);
+}
+
+template <class T>
+void select(const Extent& extent, const T* whole, const Index* index, T* picked, Range share, const Frame& frame) {
+  constexpr Index ahead = 8;
+  const Index inner = extent.inner;
+  while (share.size() > 0) {
+    const Index plane = share.begin / extent.count;
+    const Range places{share.begin - plane * extent.count, std::min(share.end - plane * extent.count, extent.count)};
+    const T* from = whole + plane * extent.size * inner;
+    T* to = picked + share.begin * inner;
+    Index prefetched = places.begin;
+    for (Index i = places.begin; i < places.end; ++i, to += inner) {
+      while (inner > 1 && prefetched < std::min(i + ahead, places.end))
+        prefetch_slice(extent, from, index[prefetched++]);
+      if (!extent.accepts(index[i], frame)) {
+        std::fill_n(to, inner, T{});
+      } else if (inner == 1) {
+        *to = from[index[i]];
+      } else {
+        std::copy_n(from + index[i] * inner, inner, to);
+      }
+    }
+    share.begin += places.size();
+  }
+}
+
+// A thread owns a share of the whole's slices, so repeated indices add up in order and without races.
+template <class T>
+void add_into(const Extent& extent, T* whole, const Index* index, const T* picked, Range share, const Frame& frame) {
+  const Index inner = extent.inner;
+  std::fill(whole + share.begin * inner, whole + share.end * inner, T{});
+  for (Index plane = share.begin / extent.size; plane * extent.size < share.end; ++plane) {
+    for (Index i = 0; i < extent.count; ++i) {
+      if (!extent.accepts(index[i], frame)) continue;
+      const Index slice = plane * extent.size + index[i];
+      if (slice < share.begin || slice >= share.end) continue;
+      const T* from = picked + (plane * extent.count + i) * inner;
+      for (Index j = 0; j < inner; ++j) whole[slice * inner + j] += from[j];
+    }
+  }
+}
+
+}  // namespace
+
+void add_index_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {
+  const planner::Operand& output = primitive.output;
+  if (output.shape.numel() == 0) return;
+  const bool selects = primitive.node.op == Op::index_select;
+  const Shape& input_shape = primitive.inputs[0].shape;
+  const Extent extent(selects ? input_shape : output.shape, selects ? output.shape : input_shape,
+                      primitive.node.attributes[0]);
+  const Index slices = extent.outer * (selects ? extent.count : extent.size);
+  const double cycles = static_cast<double>(output.shape.numel() * size_of(output.dtype)) / 4;
+
+  with_storage_type(output.dtype, [&]<class T>(T) {
+    const auto run = [=, in = primitive.inputs[0].storage, index = primitive.inputs[1].storage, out = output.storage](
+                         const Frame& frame, Part part) {
+      if (selects) {
+        select(extent, frame.at<T>(in), frame.at<Index>(index), frame.at<T>(out), part.of(slices), frame);
+      } else {
+        add_into(extent, frame.at<T>(out), frame.at<Index>(index), frame.at<T>(in), part.of(slices), frame);
+      }
+    };
+    tasks.add(tasks.parts_for(cycles, slices), run).fault = Task::Fault::raises;
+  });
+}
+
+}  // namespace hayate::cpu

@@ -1,0 +1,178 @@
+// out[outer, inner] from in[outer, count, inner].
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <type_traits>
+
+#include "cpu/kernels/kernels.hpp"
+
+#define HWY_TARGET_INCLUDE "cpu/kernels/reduce.cpp"
+#include "cpu/kernels/per_target.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace hayate::cpu::HWY_NAMESPACE {
+namespace {
+
+#include "formulas/elementwise.inc"
+
+// How many results, or running totals of one result, a loop carries at once.
+constexpr Index width = 64;
+
+struct Extent {
+  Index outer;
+  Index count;
+  Index inner;
+
+  [[nodiscard]] Index spans() const { return divide_up(inner, width); }
+};
+
+// Sums of reals run in float64, so that their error does not grow with their length, in any layout.
+template <Op op, class T>
+using Total = std::conditional_t<op != Op::add, T, std::conditional_t<std::is_integral_v<T>, std::int64_t, double>>;
+
+template <Op op, class T>
+constexpr T identity() {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (op == Op::maximum) return Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
+  if constexpr (op == Op::minimum) return Limits::has_infinity ? Limits::infinity() : Limits::max();
+  return 0;
+}
+
+// totals[i] takes in[row * stride + i] of every row.
+template <Op op, class T, class Sum>
+HWY_INLINE void fold_rows(const T* in, Index rows, Index stride, Index columns, Sum* HWY_RESTRICT totals) {
+  for (Index i = 0; i < columns; ++i) totals[i] = identity<op, Sum>();
+  for (Index row = 0; row < rows; ++row, in += stride) {
+    for (Index i = 0; i < columns; ++i) totals[i] = binary<op, Sum>(totals[i], in[i]);
+  }
+}
+
+template <Op op, class T>
+HWY_INLINE Total<op, T> fold_line(const T* in, Index count) {
+  using Sum = Total<op, T>;
+  Sum total = identity<op, Sum>();
+  const Index rows = count / width;
+  if (rows > 0) {
+    Sum totals[width];
+    fold_rows<op>(in, rows, width, width, totals);
+    HAYATE_UNROLL
+    for (Index half = width / 2; half > 0; half /= 2) {
+      for (Index i = 0; i < half; ++i) totals[i] = binary<op>(totals[i], totals[half + i]);
+    }
+    total = totals[0];
+  }
+  for (Index i = rows * width; i < count; ++i) total = binary<op, Sum>(total, in[i]);
+  return total;
+}
+
+// Reduces over `along` only, for the spans of results in `share`.
+template <Op op, class T, class Out>
+void fold(const Extent& extent, const T* in, Out* out, Range along, Range share) {
+  const auto [outer, count, inner] = extent;
+  if (inner == 1) {
+    for (Index i = share.begin; i < share.end; ++i) {
+      out[i] = static_cast<Out>(fold_line<op>(in + i * count + along.begin, along.size()));
+    }
+    return;
+  }
+  for (Index span = share.begin; span < share.end; ++span) {
+    const Index plane = span / extent.spans();
+    const Index column = span % extent.spans() * width;
+    const Index columns = std::min(width, inner - column);
+    const T* first = in + (plane * count + along.begin) * inner + column;
+    Total<op, T> totals[width];
+    if (columns == width) {
+      fold_rows<op>(first, along.size(), inner, width, totals);  // a constant width keeps the totals in registers
+    } else {
+      fold_rows<op>(first, along.size(), inner, columns, totals);
+    }
+    for (Index i = 0; i < columns; ++i) out[plane * inner + column + i] = static_cast<Out>(totals[i]);
+  }
+}
+
+// The first place of the greatest or least element, or of a NaN.
+template <Op op, class T>
+void locate(const Extent& extent, const T* in, std::int64_t* out, Range share) {
+  const auto [outer, count, inner] = extent;
+  for (Index result = share.begin; result < share.end; ++result) {
+    const T* line = inner == 1 ? in + result * count : in + result / inner * count * inner + result % inner;
+    T best = line[0];
+    Index place = 0;
+    for (Index i = 1; i < count; ++i) {
+      const T next = line[i * inner];
+      const bool is_better = !std::isnan(best) & !(op == Op::maximum ? next <= best : next >= best);
+      best = is_better ? next : best;
+      place = is_better ? i : place;
+    }
+    out[result] = place;
+  }
+}
+
+template <Op op, class T>
+void add_locate(const Extent& extent, StorageId in, StorageId out, TaskBuilder& tasks) {
+  const Index results = extent.outer * extent.inner;
+  tasks.add(tasks.parts_for(2.0 * static_cast<double>(results * extent.count), results),
+            [=](const Frame& frame, Part part) {
+              locate<op>(extent, frame.at<T>(in), frame.at<std::int64_t>(out), part.of(results));
+            });
+}
+
+template <Op op, class T>
+void add_fold(const Extent& extent, StorageId in, StorageId out, TaskBuilder& tasks) {
+  using Sum = Total<op, T>;
+  using Out = std::conditional_t<std::is_integral_v<T>, Sum, T>;
+  const Index results = extent.outer * extent.inner;
+  const Index spans = extent.outer * extent.spans();
+  const double cycles = static_cast<double>(results * extent.count) / 4;
+  const int parts = tasks.parts_for(cycles, std::max(spans, extent.count));
+  if (spans >= parts) {
+    tasks.add(parts, [=](const Frame& frame, Part part) {
+      fold<op>(extent, frame.at<T>(in), frame.at<Out>(out), {0, extent.count}, part.of(spans));
+    });
+    return;
+  }
+
+  // Too few results to share out, so each thread reduces a part of every one.
+  const StorageId partial = tasks.scratch(parts * results * sizeof(Sum));
+  tasks
+      .add(parts,
+           [=](const Frame& frame, Part part) {
+             fold<op>(extent, frame.at<T>(in), frame.at<Sum>(partial) + part.index * results, part.of(extent.count),
+                      {0, spans});
+           })
+      .writes = {partial};
+  tasks
+      .add(1,
+           [=](const Frame& frame, Part) {
+             const Extent partials{1, parts, results};
+             fold<op>(partials, frame.at<Sum>(partial), frame.at<Out>(out), {0, parts}, {0, partials.spans()});
+           })
+      .reads = {partial};
+}
+
+void add_reduction(const planner::Primitive& primitive, TaskBuilder& tasks) {
+  const planner::Operand& input = primitive.inputs[0];
+  const auto [first, last] = primitive.node.attributes;
+  const Extent extent{input.shape.product(0, first), input.shape.product(first, last),
+                      input.shape.product(last, input.shape.rank())};
+  if (extent.outer * extent.inner == 0) return;
+  with_storage_type(input.dtype, [&]<class T>(T) {
+    const Op op = primitive.node.op;
+    const auto add = op == Op::sum      ? add_fold<Op::add, T>
+                     : op == Op::amax   ? add_fold<Op::maximum, T>
+                     : op == Op::amin   ? add_fold<Op::minimum, T>
+                     : op == Op::argmax ? add_locate<Op::maximum, T>
+                                        : add_locate<Op::minimum, T>;
+    add(extent, input.storage, primitive.output.storage, tasks);
+  });
+}
+
+}  // namespace
+}  // namespace hayate::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+void hayate::cpu::add_reduce_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {
+  HAYATE_DISPATCH(add_reduction)(primitive, tasks);
+}
+#endif

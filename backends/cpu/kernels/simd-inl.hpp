@@ -1,0 +1,81 @@
+// What every kernel needs of Highway. Like Highway's own, this header is read once for each instruction set.
+#if defined(HAYATE_SIMD_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef HAYATE_SIMD_INL
+#undef HAYATE_SIMD_INL
+#else
+#define HAYATE_SIMD_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+
+#include "cpu/task.hpp"
+
+#define HAYATE_FORMULA HWY_INLINE
+#define HAYATE_UNROLL _Pragma("GCC unroll 16")
+#define HAYATE_ALWAYS_INLINE __attribute__((always_inline))
+
+HWY_BEFORE_NAMESPACE();
+namespace hayate::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::ScalableTag<float>;
+using Vector = hn::Vec<Floats>;
+inline constexpr Floats floats;
+inline constexpr Index lanes = hn::MaxLanes(Floats{});
+
+HWY_INLINE Vector zeros() { return hn::Zero(floats); }
+HWY_INLINE Vector splat(float value) { return hn::Set(floats, value); }
+HWY_INLINE Vector load(const float* from) { return hn::LoadU(floats, from); }
+HWY_INLINE void store(Vector vector, float* to) { hn::StoreU(vector, floats, to); }
+
+/// The first `count` lanes, and zeros. Memory past them is not touched.
+HWY_INLINE Vector load_first(const float* from, Index count) {
+#if HWY_MEM_OPS_MIGHT_FAULT
+  if (count >= lanes) return load(from);
+  std::array<float, lanes> padded{};
+  for (Index i = 0; i < count; ++i) padded[i] = from[i];
+  return load(padded.data());
+#else
+  return hn::MaskedLoad(hn::FirstN(floats, std::clamp<Index>(count, 0, lanes)), floats, from);
+#endif
+}
+
+HWY_INLINE void store_first(Vector vector, float* to, Index count) {
+  if (count >= lanes) return store(vector, to);
+  if (count <= 0) return;
+#if HWY_MEM_OPS_MIGHT_FAULT
+  std::array<float, lanes> padded;
+  store(vector, padded.data());
+  for (Index i = 0; i < count; ++i) to[i] = padded[i];
+#else
+  hn::BlendedStore(vector, hn::FirstN(floats, count), floats, to);
+#endif
+}
+
+/// out[i] = function(in[i]), a vector at a time.
+template <class Function>
+HWY_INLINE void transform(const float* in, float* out, Index count, Function function) {
+  Index i = 0;
+  for (; i + lanes <= count; i += lanes) store(function(load(in + i)), out + i);
+  if (i < count) store_first(function(load_first(in + i, count - i)), out + i, count - i);
+}
+
+/// Notes whether every value shown to it is finite: x - x is zero for those and NaN for the rest.
+class FiniteCheck {
+ public:
+  HWY_INLINE FiniteCheck() : seen_(zeros()) {}
+  HWY_INLINE void add(Vector vector) { seen_ = hn::Or(seen_, hn::Sub(vector, vector)); }
+  [[nodiscard]] HWY_INLINE bool passed() const { return hn::AllTrue(floats, hn::Eq(seen_, zeros())); }
+
+ private:
+  Vector seen_;
+};
+
+}  // namespace hayate::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,75 @@
+// Applies an optimizer's rule to vectors of weights. Read once for each instruction set.
+#if defined(HAYATE_UPDATE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef HAYATE_UPDATE_INL
+#undef HAYATE_UPDATE_INL
+#else
+#define HAYATE_UPDATE_INL
+#endif
+
+#include <array>
+#include <cmath>
+
+#include "cpu/kernels/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace hayate::cpu::HWY_NAMESPACE {
+
+HWY_INLINE Vector square_root(Vector x) { return hn::Sqrt(x); }
+HWY_INLINE double square_root(double x) { return std::sqrt(x); }
+
+#include "formulas/update.inc"
+
+/// An update's tensors in one run: the parameter, then its moments.
+template <class T>
+struct UpdateTargets {
+  UpdateTargets(const planner::Update& update, const Frame& frame) : data{frame.at<T>(update.parameter.storage)} {
+    for (std::size_t i = 0; i < update.moments.size(); ++i) data[i + 1] = frame.at<T>(update.moments[i]);
+  }
+
+  std::array<T*, 3> data;
+};
+
+/// Updates `count` weights at `offset`, a vector's worth at most, and returns them.
+template <class Rule>
+HWY_INLINE Vector update_vector(const Rule& rule, Vector gradient, const UpdateTargets<float>& targets, Index offset,
+                                Index count = lanes) {
+  Vector values[1 + Rule::moments];
+  HAYATE_UNROLL
+  for (int i = 0; i <= Rule::moments; ++i) {
+    values[i] = count == lanes ? load(targets.data[i] + offset) : load_first(targets.data[i] + offset, count);
+  }
+  rule.apply(gradient, values[0], values + 1);
+  HAYATE_UNROLL
+  for (int i = 0; i <= Rule::moments; ++i) store_first(values[i], targets.data[i] + offset, count);
+  return values[0];
+}
+
+/// Counts the step and calls `visit` with the update's rule for V, unless a data fault has frozen training.
+template <class V, class Visit>
+HWY_INLINE void with_rule(const planner::Update& update, const Frame& frame, Part part, Visit visit) {
+  const bool is_frozen = frame.is_frozen();
+  std::int64_t step = 0;
+  if (update.step_before != planner::no_storage) {
+    step = *frame.at<std::int64_t>(update.step_before) + (is_frozen ? 0 : 1);
+    if (part.index == 0) *frame.at<std::int64_t>(update.step_after) = step;
+  }
+  if (is_frozen) return;
+
+  const ScalarWord* scalars = frame.scalars(update.first_scalar);
+  const auto spread = [](double value) HWY_ATTR {
+    if constexpr (std::is_same_v<V, double>) {
+      return value;
+    } else {
+      return splat(static_cast<float>(value));
+    }
+  };
+  if (update.op == Op::adam) return visit(AdamRule<V>(scalars, step, spread));
+  if (update.op == Op::assign) return visit(AssignRule<V>(scalars, step, spread));
+  if (update.moments.empty()) return visit(SgdRule<V, false>(scalars, step, spread));
+  return visit(SgdRule<V, true>(scalars, step, spread));
+}
+
+}  // namespace hayate::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

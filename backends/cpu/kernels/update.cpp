@@ -1,0 +1,89 @@
+// Updates from a stored gradient, and the check that can freeze them.
+#include <algorithm>
+#include <cmath>
+
+#include "cpu/kernels/kernels.hpp"
+#include "cpu/kernels/panels.hpp"
+
+#define HWY_TARGET_INCLUDE "cpu/kernels/update.cpp"
+#include "cpu/kernels/per_target.hpp"
+
+#include "cpu/kernels/update-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace hayate::cpu::HWY_NAMESPACE {
+namespace {
+
+// Says whether the new weights are finite.
+template <class Rule>
+bool update_range(Rule rule, const float* gradient, UpdateTargets<float> targets, Range range) {
+  FiniteCheck finite;
+  Index i = range.begin;
+  for (; i + lanes <= range.end; i += lanes) finite.add(update_vector(rule, load(gradient + i), targets, i));
+  if (i < range.end) update_vector(rule, load_first(gradient + i, range.end - i), targets, i, range.end - i);
+  return finite.passed();
+}
+
+void update_float32(const planner::Update& update, const Frame& frame, Part part) {
+  const float* gradient = frame.at<float>(update.gradient);
+  const UpdateTargets<float> targets(update, frame);
+  with_rule<Vector>(update, frame, part, [&](const auto& rule) HWY_ATTR {
+    if (update.parameter.layout == backend::Layout::row_major) {
+      const Index count = update.parameter.shape.numel();
+      const Range strips = part.of(divide_up(count, strip));
+      update_range(rule, gradient, targets, {strips.begin * strip, std::min(strips.end * strip, count)});
+      return;
+    }
+    const Panels panels(update.parameter);
+    panels.for_each_piece(part, Panels::Order::last_to_first, [&](Index panel, Range rows) HWY_ATTR {
+      for (Index row = rows.begin; row < rows.end; row += strip) {
+        const Range range{panels.offset(panel, row), panels.offset(panel, std::min(row + strip, rows.end))};
+        *panels.finite_flag(targets.data[0], panel, row) = update_range(rule, gradient, targets, range) ? 1 : 0;
+      }
+    });
+  });
+}
+
+void update_float64(const planner::Update& update, const Frame& frame, Part part) {
+  const double* gradient = frame.at<double>(update.gradient);
+  const UpdateTargets<double> targets(update, frame);
+  const Range range = part.of(update.parameter.shape.numel());
+  with_rule<double>(update, frame, part, [&]<class Rule>(Rule rule) HWY_ATTR {
+    for (Index i = range.begin; i < range.end; ++i) {
+      double values[1 + Rule::moments];
+      for (int j = 0; j <= Rule::moments; ++j) values[j] = targets.data[j][i];
+      rule.apply(gradient[i], values[0], values + 1);
+      for (int j = 0; j <= Rule::moments; ++j) targets.data[j][i] = values[j];
+    }
+  });
+}
+
+}  // namespace
+}  // namespace hayate::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace hayate::cpu {
+
+void add_tasks(const planner::Update& update, TaskBuilder& tasks) {
+  const Index count = update.parameter.shape.numel();
+  auto* run = update.parameter.dtype == float32 ? HAYATE_DISPATCH(update_float32) : HAYATE_DISPATCH(update_float64);
+  tasks
+      .add(tasks.parts_for(static_cast<double>(count) / 2, divide_up(count, strip)),
+           [run, update](const Frame& frame, Part part) { run(update, frame, part); })
+      .fault = Task::Fault::obeys;
+}
+
+void add_check_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {
+  with_storage_type(primitive.node.dtype, [&]<class T>(T) {
+    tasks
+        .add(1,
+             [in = primitive.inputs[0].storage, out = primitive.output.storage](const Frame& frame, Part) {
+               if (!std::isfinite(*frame.at<T>(out) = *frame.at<T>(in))) frame.raise_fault(Op::check_finite);
+             })
+        .fault = Task::Fault::raises;
+  });
+}
+
+}  // namespace hayate::cpu
+#endif

@@ -1,0 +1,49 @@
+#include "cpu/task_order.hpp"
+
+#include <algorithm>
+
+namespace hayate::cpu {
+namespace {
+
+// Further back than this, a task is waited for unexamined, which keeps planning linear.
+constexpr int look_back = 48;
+
+bool overlap(const std::vector<StorageId>& some, const std::vector<StorageId>& others,
+             std::span<const planner::Location> locations) {
+  return std::ranges::any_of(some, [&](StorageId one) {
+    const planner::Location& a = locations[one];
+    return std::ranges::any_of(others, [&](StorageId other) {
+      const planner::Location& b = locations[other];
+      return a.buffer == b.buffer && a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
+    });
+  });
+}
+
+bool conflict(const Task& earlier, const Task& later, std::span<const planner::Location> locations) {
+  using enum Task::Fault;
+  return (earlier.fault != ignores && later.fault != ignores && earlier.fault != later.fault) ||
+         overlap(earlier.writes, later.reads, locations) || overlap(earlier.writes, later.writes, locations) ||
+         overlap(earlier.reads, later.writes, locations);
+}
+
+}  // namespace
+
+void order_tasks(std::span<Task> tasks, std::span<const planner::Location> locations) {
+  for (int later = 0; later < std::ssize(tasks); ++later) {
+    Task& task = tasks[later];
+    const int first_examined = std::max(later - look_back, 0);
+    task.after_shared = first_examined - 1;
+    for (int earlier = later - 1; earlier >= first_examined; --earlier) {
+      const bool is_single = tasks[earlier].parts == 1;
+      if (is_single && (task.parts == 1 || task.after_single >= 0)) continue;
+      if (!conflict(tasks[earlier], task, locations)) continue;
+      (is_single ? task.after_single : task.after_shared) = earlier;
+      if (!is_single) break;
+    }
+    for (const int awaited : {task.after_shared, task.after_single}) {
+      if (awaited >= 0) tasks[awaited].is_awaited = true;
+    }
+  }
+}
+
+}  // namespace hayate::cpu

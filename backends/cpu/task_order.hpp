@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "cpu/task.hpp"
+
+namespace hayate::cpu {
+
+/// Works out what each task must wait for, from the memory that tasks touch. Threads take tasks in order, and need no
+/// barrier between those that share nothing.
+void order_tasks(std::span<Task> tasks, std::span<const planner::Location> locations);
+
+}  // namespace hayate::cpu

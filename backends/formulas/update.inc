@@ -1,0 +1,65 @@
+// The optimizers' formulas, for every backend. V is a real or a vector of reals.
+//
+// The includer picks the namespace, and provides ScalarWord, <cmath>, HAYATE_FORMULA as its functions' qualifiers, and
+// square_root(V). Each rule is made from its op's scalars, the number of this step, and a function from double to V.
+
+template <class V>
+struct AssignRule {
+  static constexpr int moments = 0;
+
+  template <class Splat>
+  HAYATE_FORMULA AssignRule(const ScalarWord* /*scalars*/, std::int64_t /*step*/, Splat /*splat*/) {}
+
+  HAYATE_FORMULA void apply(V value, V& weight, V* /*moment*/) const { weight = value; }
+};
+
+template <class V, bool with_momentum>
+struct SgdRule {
+  static constexpr int moments = with_momentum ? 1 : 0;
+
+  template <class Splat>
+  HAYATE_FORMULA SgdRule(const ScalarWord* scalars, std::int64_t /*step*/, Splat splat)
+      : rate(splat(scalars[0].real())),
+        momentum(splat(scalars[1].real())),
+        decay(splat(scalars[2].real())),
+        decays(scalars[2].real() != 0) {}
+
+  HAYATE_FORMULA void apply(V gradient, V& weight, V* moment) const {
+    if (decays) gradient = gradient + decay * weight;
+    if constexpr (with_momentum) gradient = moment[0] = momentum * moment[0] + gradient;
+    weight = weight - rate * gradient;
+  }
+
+  V rate, momentum, decay;
+  bool decays;
+};
+
+template <class V>
+struct AdamRule {
+  static constexpr int moments = 2;
+
+  // Both bias corrections fold into the rate and epsilon, which leaves one root and one division per weight.
+  template <class Splat>
+  HAYATE_FORMULA AdamRule(const ScalarWord* scalars, std::int64_t step, Splat splat) {
+    const double beta1 = scalars[1].real();
+    const double beta2 = scalars[2].real();
+    const double root_correction = std::sqrt(1 - std::pow(beta2, static_cast<double>(step)));
+    rate = splat(scalars[0].real() * root_correction / (1 - std::pow(beta1, static_cast<double>(step))));
+    epsilon = splat(scalars[3].real() * root_correction);
+    gain1 = splat(1 - beta1);
+    keep2 = splat(beta2);
+    gain2 = splat(1 - beta2);
+    decay = splat(scalars[4].real());
+    decays = scalars[4].real() != 0;
+  }
+
+  HAYATE_FORMULA void apply(V gradient, V& weight, V* moment) const {
+    if (decays) gradient = gradient + decay * weight;
+    moment[0] = moment[0] + gain1 * (gradient - moment[0]);
+    moment[1] = keep2 * moment[1] + gain2 * gradient * gradient;
+    weight = weight - rate * (moment[0] / (square_root(moment[1]) + epsilon));
+  }
+
+  V rate, epsilon, gain1, keep2, gain2, decay;
+  bool decays;
+};

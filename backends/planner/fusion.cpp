@@ -1,0 +1,141 @@
+#include "planner/fusion.hpp"
+
+#include <algorithm>
+
+namespace hayate::planner {
+namespace {
+
+using backend::Family;
+using backend::family_of;
+
+constexpr int none = -1;
+
+// One pass in program order. A node may join only the latest group that it reads: all its other inputs are ready by
+// then, so no cycle can arise.
+class Fuser {
+ public:
+  Fuser(const Graph& graph, const Target& target)
+      : graph_(graph), target_(target), group_of_(graph.size(), none), is_stored_(graph.size()) {}
+
+  Fusion run() {
+    mark_stored_constants();
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (graph_.is_needed(id)) place(id);
+    }
+    mark_stored();
+
+    Fusion fusion{.groups = {}, .is_stored = std::move(is_stored_)};
+    for (Open& group : groups_) {
+      if (!group.nodes.empty()) fusion.groups.push_back(std::move(group.nodes));
+    }
+    return fusion;
+  }
+
+ private:
+  struct Open {
+    Group nodes;
+    int latest_read = none;
+    bool takes_chain = false;
+  };
+
+  void place(NodeId id) {
+    const Node& node = graph_[id];
+    if (node.op == Op::state) group_of_[id] = group_of_[node.inputs[0]];
+    if (family_of(node.op) == Family::none || (node.op == Op::constant && !is_stored_[id])) return;
+
+    int group = family_of(node.op) == Family::elementwise ? chain_to_join(node) : none;
+    if (group == none) {
+      group = static_cast<int>(groups_.size());
+      groups_.emplace_back().takes_chain =
+          runs_in_chain(node.op) || (node.op == Op::matmul && target_.fuses_product(node));
+      if (is_fused_gradient(node)) move_group(group_of_[node.inputs[0]], group);
+    }
+    groups_[group].nodes.push_back(id);
+    groups_[group].latest_read = std::max(groups_[group].latest_read, latest_source(node, group));
+    group_of_[id] = group;
+  }
+
+  [[nodiscard]] bool is_fused_gradient(const Node& node) const {
+    return (node.op == Op::sgd || node.op == Op::adam) && graph_[node.inputs[0]].op == Op::matmul &&
+           graph_.has_one_use(node.inputs[0]);
+  }
+
+  int chain_to_join(const Node& node) {
+    const int latest = latest_source(node, static_cast<int>(groups_.size()));
+    if (!can_join(node, latest, 1)) return none;
+
+    // A chain that was begun apart, such as a dropout mask's, moves up into the group that it now meets.
+    const int earlier = latest_source(node, latest);
+    const Open& late = groups_[latest];
+    if (runs_in_chain(graph_[late.nodes.front()].op) && late.latest_read < earlier &&
+        can_join(node, earlier, late.nodes.size() + 1)) {
+      move_group(latest, earlier);
+      return earlier;
+    }
+    return latest;
+  }
+
+  [[nodiscard]] bool can_join(const Node& node, int group, std::size_t added) const {
+    if (group == none) return false;
+    const Open& open = groups_[group];
+    const auto is_reshaped_member = [&](NodeId input) {
+      return graph_.root(input) != input && group_of_[graph_.root(input)] == group;
+    };
+    return open.takes_chain && open.nodes.size() + added <= Chain::max_ops &&
+           graph_[open.nodes.front()].shape == node.shape && std::ranges::none_of(node.operands(), is_reshaped_member);
+  }
+
+  // The last group before `limit` that `node` reads.
+  [[nodiscard]] int latest_source(const Node& node, int limit) const {
+    int latest = none;
+    for (const NodeId input : node.operands()) {
+      const int group = group_of_[graph_.root(input)];
+      if (group < limit && !is_inlined(graph_[input], node)) latest = std::max(latest, group);
+    }
+    return latest;
+  }
+
+  void move_group(int from, int to) {
+    for (const NodeId id : groups_[from].nodes) {
+      group_of_[id] = to;
+      groups_[to].nodes.push_back(id);
+    }
+    groups_[to].latest_read = std::max(groups_[to].latest_read, groups_[from].latest_read);
+    groups_[from] = {};
+  }
+
+  template <class Visit>
+  void for_each_read(Visit visit) const {
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (!graph_.is_needed(id)) continue;
+      for (const NodeId input : graph_[id].operands()) {
+        if (!is_inlined(graph_[input], graph_[id])) visit(id, input);
+      }
+    }
+  }
+
+  void mark_stored_constants() {
+    for (NodeId id = 0; id < graph_.size(); ++id) is_stored_[id] = graph_[id].live;
+    for_each_read([&](NodeId, NodeId input) {
+      if (graph_[input].op == Op::constant) is_stored_[input] = true;
+    });
+  }
+
+  void mark_stored() {
+    for_each_read([&](NodeId reader, NodeId input) {
+      if (group_of_[reader] != group_of_[input]) is_stored_[input] = true;
+    });
+  }
+
+  const Graph& graph_;
+  const Target& target_;
+  std::vector<Open> groups_;
+  std::vector<int> group_of_;
+  std::vector<bool> is_stored_;
+};
+
+}  // namespace
+
+Fusion fuse(const Graph& graph, const Target& target) { return Fuser(graph, target).run(); }
+
+}  // namespace hayate::planner

@@ -1,0 +1,105 @@
+// What the planner makes of a program: kernels, in the order that they run, over numbered storages.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "hayate/backend/program.hpp"
+
+namespace hayate::planner {
+
+using backend::Layout;
+using backend::Node;
+using backend::NodeId;
+using backend::Op;
+
+// A matrix cut into narrow panels, each of them contiguous. The target knows the details.
+inline constexpr Layout panels_of_columns{1};
+inline constexpr Layout panels_of_rows{2};
+
+using StorageId = int;
+inline constexpr StorageId no_storage = -1;
+
+struct Operand {
+  StorageId storage = no_storage;
+  Shape shape;
+  DType dtype = float32;
+  Layout layout = Layout::row_major;
+};
+
+/// Elementwise ops over one shape, as a program for registers, so that values in between never reach memory.
+struct Chain {
+  static constexpr int max_ops = 16;
+
+  /// Where each element of the chain's shape lies in a storage.
+  struct Access {
+    StorageId storage = no_storage;  ///< None for the product that the chain follows.
+    std::array<std::int64_t, max_rank> strides{};
+    int start_scalar = -1;  ///< A slice begins at this scalar times `start_stride`.
+    std::int64_t start_stride = 0;
+  };
+
+  struct Instruction {
+    Op op = Op::input;  ///< A generator, an elementwise op, or `input`, which loads.
+    DType dtype = float32;
+    DType operand_dtype = float32;  ///< Of the last operand.
+    int result = 0;                 ///< Never the register of an operand.
+    std::array<int, 3> operands{};
+    int operand_count = 0;
+    int first_scalar = 0;
+    int load = -1;         ///< Into `accesses`.
+    int store = -1;        ///< Likewise, if the result is kept.
+    bool is_same = false;  ///< For all elements, and alone in its register.
+  };
+
+  Shape shape;
+  std::vector<Access> accesses;
+  std::vector<Instruction> instructions;
+  int registers = 0;
+};
+
+/// An optimizer's formula, applied in place. All of its tensors have one layout.
+struct Update {
+  Op op = Op::assign;
+  int first_scalar = 0;
+  StorageId gradient = no_storage;  ///< None when a product supplies it.
+  Operand parameter;
+  std::vector<StorageId> moments;
+  StorageId step_before = no_storage;
+  StorageId step_after = no_storage;
+};
+
+/// A matrix product, whose result goes to one of: memory, a chain, or an update. Its operands may have any layout.
+struct Product {
+  Operand a;
+  Operand b;
+  bool transpose_a = false;
+  bool transpose_b = false;
+  std::variant<Operand, Chain, Update> sink;
+};
+
+/// A copy of a value, in the same layout or another.
+struct Conversion {
+  Operand from;
+  Operand to;
+};
+
+/// One node by itself, on row-major operands.
+struct Primitive {
+  Node node;
+  std::vector<Operand> inputs;
+  Operand output;
+};
+
+struct Kernel {
+  std::variant<Chain, Product, Update, Conversion, Primitive> work;
+  std::string name;
+  std::vector<StorageId> reads;
+  std::vector<StorageId> writes;
+};
+
+}  // namespace hayate::planner

@@ -1,0 +1,68 @@
+// The planning that all backends share. It sees only the program, and takes time linear in its length.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "hayate/backend/backend.hpp"
+#include "planner/kernel.hpp"
+
+namespace hayate::planner {
+
+/// What a backend's kernels can do.
+class Target {
+ public:
+  virtual ~Target() = default;
+  /// Whether this product can hand its result to a chain.
+  [[nodiscard]] virtual bool fuses_product(const Node& product) const = 0;
+  /// The layout in which to keep a parameter that is a product's right operand. In one other than row-major, the
+  /// product that makes its gradient can also apply its update.
+  [[nodiscard]] virtual Layout weight_layout(const Node& weight, bool transposed) const = 0;
+  [[nodiscard]] virtual std::size_t bytes_of(const Operand& operand) const = 0;
+};
+
+struct Storage {
+  std::size_t bytes = 0;
+  int input = -1;  ///< Its number, if it is one of the run's input buffers.
+  int first_kernel = 0;
+  int last_kernel = 0;
+};
+
+struct Schedule {
+  struct Result {
+    NodeId node;
+    StorageId storage;
+    Layout layout;
+  };
+
+  /// Working memory for one kernel.
+  StorageId add_scratch(std::size_t bytes, int kernel) {
+    storages.push_back({.bytes = bytes, .first_kernel = kernel, .last_kernel = kernel});
+    return static_cast<StorageId>(storages.size()) - 1;
+  }
+
+  std::vector<Kernel> kernels;
+  std::vector<Storage> storages;
+  std::vector<Result> results;
+  int input_count = 0;
+};
+
+/// Fuses ops into kernels, chooses layouts, and decides what is overwritten in place.
+Schedule make_schedule(const backend::Program& program, const Target& target);
+
+struct Location {
+  static constexpr int arena = -1;
+  int buffer = arena;
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+};
+
+struct MemoryPlan {
+  backend::MemoryNeeds needs;
+  std::vector<Location> locations;  ///< Of each storage.
+};
+
+/// Gives each result a buffer and everything else a place in the arena, given that kernels take effect in order.
+MemoryPlan plan_memory(const Schedule& schedule, std::size_t alignment);
+
+}  // namespace hayate::planner

@@ -1,0 +1,253 @@
+// Turns groups into kernels: where each value is stored, in which layouts, and what may be overwritten.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "planner/chain.hpp"
+#include "planner/fusion.hpp"
+#include "planner/planner.hpp"
+
+namespace hayate::planner {
+namespace {
+
+constexpr Layout row_major = Layout::row_major;
+
+class Scheduler {
+ public:
+  Scheduler(const Graph& graph, const Target& target)
+      : graph_(graph), target_(target), fusion_(fuse(graph, target)), values_(graph.size()) {}
+
+  Schedule run() {
+    bind_inputs();
+    find_last_reads();
+    for (const Group& group : fusion_.groups) {
+      add_kernel(group);
+      ++group_number_;
+    }
+    collect_results();
+    return std::move(schedule_);
+  }
+
+ private:
+  // What is known of a node that owns memory, which reshapes do not.
+  struct Stored {
+    std::array<StorageId, 3> copies{no_storage, no_storage, no_storage};  // by layout
+    Layout layout = row_major;                                            // the one to keep
+    bool is_kept = false;
+    bool was_read = false;
+    int last_group = -1;
+    int reads_in_last_group = 0;
+
+    StorageId& copy(Layout which) { return copies[static_cast<int>(which)]; }
+  };
+
+  void bind_inputs() {
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      const Node& node = graph_[id];
+      if (node.op != Op::input) continue;
+      const StorageId storage = new_operand(id, node.layout).storage;
+      schedule_.storages[storage].input = schedule_.input_count++;
+      define(id, storage, node.layout);
+    }
+  }
+
+  void find_last_reads() {
+    for (int number = 0; const Group& group : fusion_.groups) {
+      for (const NodeId id : group) {
+        for (const NodeId input : graph_[id].operands()) {
+          Stored& value = values_[graph_.root(input)];
+          value.reads_in_last_group = std::exchange(value.last_group, number) == number ? 2 : 1;
+        }
+      }
+      ++number;
+    }
+    for (NodeId id = 0; id < graph_.size(); ++id) values_[graph_.root(id)].is_kept |= graph_[id].live;
+  }
+
+  void add_kernel(const Group& group) {
+    const Node& first = graph_[group.front()];
+    if (first.op == Op::matmul) {
+      add_product(group);
+    } else if (runs_in_chain(first.op)) {
+      finish(chain_of(group), group);
+    } else if (is_update(first)) {
+      finish(update_of(group.front(), false), group);
+    } else {
+      Primitive primitive{.node = first, .inputs = {}, .output = {}};
+      for (const NodeId input : first.operands()) primitive.inputs.push_back(read(input, row_major));
+      primitive.output = write(group.front());
+      finish(std::move(primitive), group);
+    }
+  }
+
+  static bool is_update(const Node& node) { return backend::family_of(node.op) == backend::Family::update; }
+
+  void add_product(const Group& group) {
+    const Node& node = graph_[group.front()];
+    Product product{.a = read(node.inputs[0], layout_of(node.inputs[0])),
+                    .b = read(node.inputs[1], right_operand_layout(node)),
+                    .transpose_a = node.attributes[0] != 0,
+                    .transpose_b = node.attributes[1] != 0,
+                    .sink = {}};
+    const Node& last = graph_[group.back()];
+    if (group.size() == 1) {
+      product.sink = write(group.front());
+    } else if (!is_update(last)) {
+      product.sink = chain_of(group);
+    } else if (layout_of(last.inputs[1]) != row_major) {
+      product.sink = update_of(group.back(), true);
+    } else {
+      product.sink = write(group.front());
+      finish(std::move(product), {group.front()});
+      return finish(update_of(group.back(), false), {group.back()});
+    }
+    finish(std::move(product), group);
+  }
+
+  // A parameter first met here takes the target's layout for good.
+  Layout right_operand_layout(const Node& product) {
+    const NodeId id = product.inputs[1];
+    if (Stored& value = values_[id]; graph_[id].parameter && value.layout == row_major && !value.was_read) {
+      const Layout better = target_.weight_layout(graph_[id], product.attributes[1] != 0);
+      ensure_copy(id, better);
+      value.layout = better;
+    }
+    return layout_of(id);
+  }
+
+  Chain chain_of(const Group& group) {
+    return make_chain(graph_, group,
+                      {.read = [&](NodeId id) { return read(id, row_major).storage; },
+                       .write = [&](NodeId id) { return fusion_.is_stored[id] ? write(id).storage : no_storage; }});
+  }
+
+  // An update's results are the nodes from its own on, in the order of the inputs that they replace.
+  Update update_of(NodeId id, bool is_fused) {
+    const Node& node = graph_[id];
+    const Layout layout = layout_of(node.inputs[1]);
+    Update update;
+    update.op = node.op;
+    update.first_scalar = node.first_scalar;
+    if (!is_fused) update.gradient = read(node.inputs[0], layout).storage;
+    update.parameter = overwrite(node.inputs[1], id, layout);
+    for (int input = 2; input < node.input_count; ++input) {
+      const auto result = static_cast<NodeId>(id + input - 1);
+      if (is_floating(graph_[result].dtype)) {
+        update.moments.push_back(overwrite(node.inputs[input], result, layout).storage);
+      } else {
+        update.step_before = read(node.inputs[input], row_major).storage;
+        update.step_after = write(result).storage;
+      }
+    }
+    return update;
+  }
+
+  [[nodiscard]] Layout layout_of(NodeId id) const { return graph_.root(id) == id ? values_[id].layout : row_major; }
+
+  Operand read(NodeId id, Layout layout) {
+    const Operand operand = ensure_copy(id, layout);
+    values_[graph_.root(id)].was_read = true;
+    reads_.push_back(operand.storage);
+    return operand;
+  }
+
+  Operand write(NodeId id) {
+    const Operand operand = new_operand(id, row_major);
+    define(id, operand.storage, row_major);
+    writes_.push_back(operand.storage);
+    return operand;
+  }
+
+  // Memory that holds `old` and becomes `result`: its own if nothing else will look at it, otherwise a copy.
+  Operand overwrite(NodeId old, NodeId result, Layout layout) {
+    Operand operand = ensure_copy(old, layout);
+    const Stored& value = values_[graph_.root(old)];
+    const bool is_ours = schedule_.storages[operand.storage].input < 0 || graph_[graph_.root(old)].donatable;
+    if (!is_ours || value.is_kept || value.last_group != group_number_ || value.reads_in_last_group > 1) {
+      operand = convert(operand, new_operand(old, layout));
+    }
+    define(result, operand.storage, layout);
+    writes_.push_back(operand.storage);
+    return operand;
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion): a root is no reshape
+  Operand ensure_copy(NodeId id, Layout layout) {
+    Stored& value = values_[id];
+    if (const NodeId root = graph_.root(id); root != id) value.copy(row_major) = ensure_copy(root, row_major).storage;
+    if (value.copy(layout) == no_storage) {
+      value.copy(layout) =
+          convert(operand_of(id, value.copy(value.layout), value.layout), new_operand(id, layout)).storage;
+    }
+    return operand_of(id, value.copy(layout), layout);
+  }
+
+  Operand convert(const Operand& from, const Operand& to) {
+    const char* verb = from.layout == to.layout ? "copy" : to.layout == row_major ? "unpack" : "pack";
+    append({Conversion{from, to}, fmt::format("{} {}", verb, to_string(to.shape)), {from.storage}, {to.storage}});
+    return to;
+  }
+
+  [[nodiscard]] Operand operand_of(NodeId id, StorageId storage, Layout layout) const {
+    return {storage, graph_[id].shape, graph_[id].dtype, layout};
+  }
+
+  Operand new_operand(NodeId id, Layout layout) {
+    const Operand operand = operand_of(id, static_cast<StorageId>(schedule_.storages.size()), layout);
+    schedule_.storages.push_back({.bytes = target_.bytes_of(operand), .first_kernel = -1});
+    return operand;
+  }
+
+  void define(NodeId id, StorageId storage, Layout layout) {
+    values_[id].layout = layout;
+    values_[id].copy(layout) = storage;
+  }
+
+  void finish(decltype(Kernel::work) work, const Group& group) {
+    std::string name;
+    for (const NodeId id : group) name += fmt::format("{}{}", name.empty() ? "" : "+", name_of(graph_[id].op));
+    name += ' ' + to_string(graph_[group.front()].shape);
+    append({std::move(work), std::move(name), std::exchange(reads_, {}), std::exchange(writes_, {})});
+  }
+
+  void append(Kernel kernel) {
+    const auto number = static_cast<int>(schedule_.kernels.size());
+    for (const auto* storages : {&kernel.reads, &kernel.writes}) {
+      for (const StorageId id : *storages) {
+        Storage& storage = schedule_.storages[id];
+        if (storage.first_kernel < 0) storage.first_kernel = number;
+        storage.last_kernel = number;
+      }
+    }
+    schedule_.kernels.push_back(std::move(kernel));
+  }
+
+  void collect_results() {
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      const Node& node = graph_[id];
+      const Layout layout = layout_of(id);
+      if (node.live && (node.op != Op::input || layout != node.layout)) {
+        schedule_.results.push_back({id, ensure_copy(id, layout).storage, layout});
+      }
+    }
+  }
+
+  const Graph& graph_;
+  const Target& target_;
+  const Fusion fusion_;
+  std::vector<Stored> values_;
+  Schedule schedule_;
+  int group_number_ = 0;
+  std::vector<StorageId> reads_;  // by the kernel being made
+  std::vector<StorageId> writes_;
+};
+
+}  // namespace
+
+Schedule make_schedule(const backend::Program& program, const Target& target) {
+  const Graph graph(program);
+  return Scheduler(graph, target).run();
+}
+
+}  // namespace hayate::planner
