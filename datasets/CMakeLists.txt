@@ -29,3 +29,5 @@ set(sample_file ${CMAKE_CURRENT_SOURCE_DIR}/sample/sample.npz)
 set_source_files_properties(sample/sample.cpp PROPERTIES
   COMPILE_DEFINITIONS "HAYATE_SAMPLE_FILE=\"${sample_file}\""
   OBJECT_DEPENDS ${sample_file})
+# The licence has to travel with the images, which are inside the library.
+install(FILES sample/LICENSE sample/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/sample)
