@@ -21,8 +21,8 @@ asm(".pushsection " HAYATE_READ_ONLY_SECTION "\n"
 
 namespace hayate::datasets {
 
-[[gnu::visibility("hidden")]] extern const std::uint8_t sample_begin[] asm("hayate_sample_begin");
-[[gnu::visibility("hidden")]] extern const std::uint8_t sample_end[] asm("hayate_sample_end");
+extern const std::uint8_t sample_begin[] asm("hayate_sample_begin");
+extern const std::uint8_t sample_end[] asm("hayate_sample_end");
 
 Splits sample() { return read_mnist(Npz("the bundled sample", {sample_begin, sample_end})); }
 
