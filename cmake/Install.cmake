@@ -1,6 +1,7 @@
 # The package that find_package(hayate) finds. It still works after its prefix is moved.
 
 include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hayate)
 
 set_target_properties(hayate_runtime PROPERTIES EXPORT_NAME runtime)
 set_target_properties(hayate_readers PROPERTIES EXPORT_NAME readers)
@@ -13,13 +14,14 @@ set_target_properties(hayate_runtime hayate_readers PROPERTIES
 
 if(NOT BUILD_SHARED_LIBS)
   # The parts are not installed, so the archive has to name what they link.
-  foreach(dependency fmt::fmt hwy::hwy DNNL::dnnl OpenMP::OpenMP_CXX Threads::Threads)
+  foreach(dependency fmt::fmt hwy::hwy OneDNN::OneDNN OpenMP::OpenMP_CXX Threads::Threads)
     target_link_libraries(hayate_runtime INTERFACE $<INSTALL_INTERFACE:$<LINK_ONLY:${dependency}>>)
   endforeach()
+  install(FILES cmake/FindOneDNN.cmake DESTINATION ${package_dir})
 endif()
 
-set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hayate)
-install(TARGETS hayate hayate_runtime hayate_readers EXPORT hayateTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS hayate hayate_runtime hayate_readers EXPORT hayateTargets
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT hayateTargets NAMESPACE hayate:: DESTINATION ${package_dir})
 
 get_target_property(hayate_library_type hayate_runtime TYPE)
