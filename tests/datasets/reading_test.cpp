@@ -292,8 +292,10 @@ TEST_CASE_METHOD(Fixture, "a flipped bit in a compressed file is refused or chan
     std::string bytes = sound;
     bytes[random() % bytes.size()] ^= static_cast<char>(1 << trial % 8);
     write_file(folder / name, bytes);
-    const std::string error = error_of([&] { CHECK(data.equals(mnist(folder.path()))); });
-    if (!error.empty()) CHECK_THAT(error, ContainsSubstring(path_of(name)));
+    bool unharmed = false;
+    const std::string error = error_of([&] { unharmed = data.equals(mnist(folder.path())); });
+    CAPTURE(error);
+    CHECK((unharmed || error.find(path_of(name)) != std::string::npos));
   }
 }
 
