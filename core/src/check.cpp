@@ -10,6 +10,16 @@ int checked_dim(std::string_view op, std::int64_t dim, const Shape& shape) {
   return static_cast<int>(dim < 0 ? dim + rank : dim);
 }
 
+std::bitset<max_rank> checked_dims(std::string_view op, const Dims& dims, const Shape& shape) {
+  std::bitset<max_rank> named;
+  for (const int given : dims) {
+    const int dim = checked_dim(op, given, shape);
+    if (named[dim]) fail(op, "dimension {} is named twice", dim);
+    named.set(dim);
+  }
+  return dims.size() == 0 ? named.set() : named;
+}
+
 void check_shape(std::string_view op, const Shape& shape) {
   std::int64_t count = 1;
   for (const std::int64_t size : shape) {

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <bitset>
 #include <string_view>
 #include <utility>
 
@@ -36,6 +37,9 @@ template <class... Args>
 
 /// `dim` counted from the front. As in PyTorch, a scalar takes 0 and -1.
 int checked_dim(std::string_view op, std::int64_t dim, const Shape& shape);
+
+/// The set that `dims` names. Naming none means all, as in PyTorch.
+std::bitset<max_rank> checked_dims(std::string_view op, const Dims& dims, const Shape& shape);
 
 /// Refuses negative sizes and more than max_elements.
 void check_shape(std::string_view op, const Shape& shape);

@@ -34,26 +34,30 @@ Tensor as_tensor(const Operand& x, DType dtype, Device device) {
   return x.tensor()->dtype() == dtype ? *x.tensor() : x.tensor()->to(dtype);
 }
 
-// Two operands as tensors of one dtype.
+// Two operands as tensors of one dtype, for the op that the user knows as `name`.
 struct Pair {
-  Pair(const Operand& first, const Operand& second, DType common, Device device)
-      : a(as_tensor(first, common, device)), b(as_tensor(second, common, device)) {}
-  Pair(Op op, const Operand& first, const Operand& second, DType common)
-      : Pair(first, second, common, device_of(op, first, second)) {}
+  Pair(std::string_view name, const Operand& first, const Operand& second, DType common, Device device)
+      : a(as_tensor(first, common, device)),
+        b(as_tensor(second, common, device)),
+        shape(broadcast(name, value_of(a).shape, value_of(b).shape)) {
+    check_same_device(name, a, b);
+  }
+  Pair(std::string_view name, const Operand& first, const Operand& second, DType common)
+      : Pair(name, first, second, common, device_of(name, first, second)) {}
 
-  static Device device_of(Op op, const Operand& first, const Operand& second) {
+  static Device device_of(std::string_view name, const Operand& first, const Operand& second) {
     const Tensor* tensor = first.tensor() != nullptr ? first.tensor() : second.tensor();
-    if (tensor == nullptr) fail(name_of(op), "expected at least one tensor, got two numbers");
+    if (tensor == nullptr) fail(name, "expected at least one tensor, got two numbers");
     return tensor->device();
   }
 
-  [[nodiscard]] Tensor apply(Op op, DType result) const {
-    return record(op, {a, b}, broadcast(name_of(op), value_of(a).shape, value_of(b).shape), result);
-  }
-  [[nodiscard]] Tensor apply(Op op) const { return apply(op, a.dtype()); }
+  [[nodiscard]] Tensor apply(Op op) const { return record(op, {a, b}, shape, a.dtype()); }
+  [[nodiscard]] Tensor test(Op op) const { return record(op, {a, b}, shape, boolean); }
+  [[nodiscard]] Tensor test_reversed(Op op) const { return record(op, {b, a}, shape, boolean); }
 
   Tensor a;
   Tensor b;
+  Shape shape;
   bool wants_a = wants_gradient(a);
   bool wants_b = wants_gradient(b);
 };
@@ -85,7 +89,7 @@ void refuse_bool(Op op, DType dtype) {
 
 // On a tie each side gets half.
 Tensor extremum(Op op, const Operand& a, const Operand& b) {
-  const Pair x(op, a, b, promoted(a, b));
+  const Pair x(name_of(op), a, b, promoted(a, b));
   Tensor result = x.apply(op);
   if (x.wants_a || x.wants_b) {
     attach_gradient(result, {&x.a, &x.b}, [op, p = x.a.detach(), q = x.b.detach()](const Tensor& gradient) {
@@ -98,7 +102,7 @@ Tensor extremum(Op op, const Operand& a, const Operand& b) {
   return result;
 }
 
-Tensor compare(Op op, const Operand& a, const Operand& b) {
+Pair comparable(std::string_view name, const Operand& a, const Operand& b) {
   const NoGrad no_grad;
   const DType common = promoted(a, b);
   // `bytes < 300` must not wrap the 300.
@@ -106,7 +110,7 @@ Tensor compare(Op op, const Operand& a, const Operand& b) {
     return x.tensor() == nullptr ? !std::in_range<std::uint8_t>(x.scalar().integer()) : x.tensor()->dtype() == int64;
   };
   const bool widen = common == uint8 && (exceeds_uint8(a) || exceeds_uint8(b));
-  return Pair(op, a, b, widen ? int64 : common).apply(op, boolean);
+  return {name, a, b, widen ? int64 : common};
 }
 
 }  // namespace
@@ -164,7 +168,7 @@ Tensor relu(const Tensor& x) {
 }
 
 Tensor operator+(const Operand& a, const Operand& b) {
-  const Pair x(Op::add, a, b, promoted(a, b));
+  const Pair x("add", a, b, promoted(a, b));
   Tensor result = x.apply(x.a.dtype() == boolean ? Op::maximum : Op::add);
   if (x.wants_a || x.wants_b) {
     attach_gradient(result, {&x.a, &x.b}, [](const Tensor& gradient) { return Gradients{gradient, gradient}; });
@@ -173,8 +177,8 @@ Tensor operator+(const Operand& a, const Operand& b) {
 }
 
 Tensor operator-(const Operand& a, const Operand& b) {
-  const Pair x(Op::sub, a, b, promoted(a, b));
-  refuse_bool(Op::sub, x.a.dtype());
+  refuse_bool(Op::sub, std::min(dtype_of_operand(a), dtype_of_operand(b)));
+  const Pair x("sub", a, b, promoted(a, b));
   Tensor result = x.apply(Op::sub);
   if (x.wants_a || x.wants_b) {
     attach_gradient(result, {&x.a, &x.b}, [wants_b = x.wants_b](const Tensor& gradient) {
@@ -185,7 +189,7 @@ Tensor operator-(const Operand& a, const Operand& b) {
 }
 
 Tensor operator*(const Operand& a, const Operand& b) {
-  const Pair x(Op::mul, a, b, promoted(a, b));
+  const Pair x("mul", a, b, promoted(a, b));
   Tensor result = x.apply(Op::mul);
   if (x.wants_a || x.wants_b) {
     attach_gradient(result, {&x.a, &x.b},
@@ -197,7 +201,7 @@ Tensor operator*(const Operand& a, const Operand& b) {
 }
 
 Tensor operator/(const Operand& a, const Operand& b) {
-  const Pair x(Op::div, a, b, at_least_float32(promoted(a, b)));
+  const Pair x("div", a, b, at_least_float32(promoted(a, b)));
   Tensor result = x.apply(Op::div);
   if (x.wants_a || x.wants_b) {
     attach_gradient(result, {&x.a, &x.b},
@@ -211,18 +215,18 @@ Tensor operator/(const Operand& a, const Operand& b) {
 Tensor maximum(const Operand& a, const Operand& b) { return extremum(Op::maximum, a, b); }
 Tensor minimum(const Operand& a, const Operand& b) { return extremum(Op::minimum, a, b); }
 
-Tensor operator==(const Operand& a, const Operand& b) { return compare(Op::equal, a, b); }
-Tensor operator!=(const Operand& a, const Operand& b) { return compare(Op::not_equal, a, b); }
-Tensor operator<(const Operand& a, const Operand& b) { return compare(Op::less, a, b); }
-Tensor operator<=(const Operand& a, const Operand& b) { return compare(Op::less_equal, a, b); }
-// NOLINTBEGIN(readability-suspicious-call-argument): a > b is b < a
-Tensor operator>(const Operand& a, const Operand& b) { return compare(Op::less, b, a); }
-Tensor operator>=(const Operand& a, const Operand& b) { return compare(Op::less_equal, b, a); }
-// NOLINTEND(readability-suspicious-call-argument)
+Tensor operator==(const Operand& a, const Operand& b) { return comparable("equal", a, b).test(Op::equal); }
+Tensor operator!=(const Operand& a, const Operand& b) { return comparable("not_equal", a, b).test(Op::not_equal); }
+Tensor operator<(const Operand& a, const Operand& b) { return comparable("less", a, b).test(Op::less); }
+Tensor operator<=(const Operand& a, const Operand& b) { return comparable("less_equal", a, b).test(Op::less_equal); }
+Tensor operator>(const Operand& a, const Operand& b) { return comparable("greater", a, b).test_reversed(Op::less); }
+Tensor operator>=(const Operand& a, const Operand& b) {
+  return comparable("greater_equal", a, b).test_reversed(Op::less_equal);
+}
 
 Tensor logical_not(const Tensor& x) { return x == false; }
-Tensor logical_and(const Tensor& a, const Tensor& b) { return minimum(a.to(boolean), b.to(boolean)); }
-Tensor logical_or(const Tensor& a, const Tensor& b) { return maximum(a.to(boolean), b.to(boolean)); }
+Tensor logical_and(const Tensor& a, const Tensor& b) { return Pair("logical_and", a, b, boolean).apply(Op::minimum); }
+Tensor logical_or(const Tensor& a, const Tensor& b) { return Pair("logical_or", a, b, boolean).apply(Op::maximum); }
 Tensor isnan(const Tensor& x) { return x != x; }  // NOLINT(misc-redundant-expression)
 
 Tensor isfinite(const Tensor& x) {
@@ -232,8 +236,8 @@ Tensor isfinite(const Tensor& x) {
 
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
   if (condition.dtype() != boolean) fail("where", "expected a bool condition, got {}", condition.dtype());
-  const Pair x(a, b, promoted(a, b), condition.device());
-  const Shape shape = broadcast("where", condition.shape(), broadcast("where", x.a.shape(), x.b.shape()));
+  const Pair x("where", a, b, promoted(a, b), condition.device());
+  const Shape shape = broadcast("where", condition.shape(), x.shape);
   Tensor result = record(Op::where, {condition, x.a, x.b}, shape, x.a.dtype());
   if (x.wants_a || x.wants_b) {
     attach_gradient(result, {&x.a, &x.b}, [chosen = condition.detach()](const Tensor& gradient) {

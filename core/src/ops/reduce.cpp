@@ -10,16 +10,11 @@ using namespace detail;
 
 namespace {
 
-// The dimensions of one tensor that an op reduces. Naming none means all, as in PyTorch.
+// The dimensions of one tensor that an op reduces.
 class Reduction {
  public:
-  Reduction(std::string_view op, const Tensor& input, const Dims& dims, bool keepdim) : source_(input.shape()) {
-    for (const int named : dims) {
-      const int dim = checked_dim(op, named, source_);
-      if (reduced_[dim]) fail(op, "dimension {} is named twice", dim);
-      reduced_.set(dim);
-    }
-    if (dims.size() == 0) reduced_.set();
+  Reduction(std::string_view op, const Tensor& input, const Dims& dims, bool keepdim)
+      : source_(input.shape()), reduced_(checked_dims(op, dims, source_)) {
     for (int dim = 0; dim < source_.rank(); ++dim) {
       if (!reduced_[dim] || keepdim) result_.push_back(reduced_[dim] ? 1 : source_[dim]);
     }
@@ -62,8 +57,8 @@ class Reduction {
 
  private:
   Shape source_;
-  Shape result_;
   std::bitset<max_rank> reduced_;
+  Shape result_;
 };
 
 Dims all_dims() { return Dims{std::span<const std::int64_t>{}}; }

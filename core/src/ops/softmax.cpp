@@ -56,7 +56,7 @@ Tensor Tensor::softmax(int dim) const { return hayate::softmax(*this, dim); }
 Tensor Tensor::log_softmax(int dim) const { return hayate::log_softmax(*this, dim); }
 
 Tensor logsumexp(const Tensor& x, const Dims& dims, bool keepdim) {
-  for (const int dim : dims) checked_dim("logsumexp", dim, x.shape());
+  checked_dims("logsumexp", dims, x.shape());
   const Tensor real = x.to(std::max(x.dtype(), float32));
   if (x.numel() == 0) return log(real.sum(dims, keepdim));
   const Tensor peak = real.detach().amax(dims, true);

@@ -18,6 +18,9 @@ Shape with_inferred_size(Shape shape, const Shape& source) {
   const Shape asked = shape;
   const auto* open = std::ranges::find(asked, -1);
   const auto dim = static_cast<int>(open - asked.begin());
+  if (std::ranges::count_if(asked, [](int size) { return size < 0; }) > (open == asked.end() ? 0 : 1)) {
+    fail("reshape", "expected no negative size but one -1, got {}", asked);
+  }
   if (open != asked.end()) shape.set(dim, 1);
   check_shape("reshape", shape);
   if (open != asked.end()) {

@@ -1,0 +1,11 @@
+hayate_add_test(test_execution
+  SOURCES data_faults.cpp graphs.cpp machine.cpp memory.cpp plans.cpp random_programs.cpp threads.cpp values.cpp
+  LIBRARIES Threads::Threads
+  EACH_INSTRUCTION_SET)
+# machine.cpp tests two parts of the CPU backend against machines that it makes up.
+target_include_directories(test_execution PRIVATE ${PROJECT_SOURCE_DIR}/backends)
+
+# A program of its own, because it replaces operator new, as sanitizers do too.
+if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  hayate_add_test(test_allocations SOURCES allocations.cpp)
+endif()
