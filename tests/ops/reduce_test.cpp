@@ -70,7 +70,7 @@ TEST_CASE("along each dimension, extrema keep a NaN and their positions are the 
 }
 
 TEST_CASE("sums, means and variances of very many values stay accurate in every layout") {
-  // PyTorch's errors on these inputs reach 3e-7. A running float32 total is off by 1e-5 to 1e-2.
+  // PyTorch is within this in all but the last layout. A running float32 total is off by 1e-5 to 1e-3.
   constexpr double tolerance = 1e-6;
   struct Layout {
     Shape shape;

@@ -3,9 +3,10 @@
 usage: python make_training_fixture.py
 """
 
+import copy
 import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,9 @@ SEED = 1
 STEPS = 20
 # Zeroing the pixels under this leaves 19% of them, as many as MNIST has.
 SPARSE_THRESHOLD = 190
+# Of the millions of ReLU inputs in a run, a few lie within float32's rounding of zero. Which side they fall on depends
+# on the order of a sum, and one flip can move the weights by 1e-4. Batches leave out samples that come this near.
+RELU_MARGIN = 1e-5
 
 
 @dataclass(frozen=True)
@@ -42,43 +46,72 @@ RECIPES = {
 }
 
 
-def train(recipe: Recipe, images: torch.Tensor, labels: torch.Tensor) -> dict[str, torch.Tensor]:
-    """The losses and the final parameters, computed in the images' dtype."""
-    generator = Generator(SEED)
+class Run:
+    """A network in training, in the dtype of its images."""
 
-    def parameter(*shape: int) -> torch.Tensor:
-        return ((generator.rand(shape) - 0.5) / 8).to(images.dtype).requires_grad_()
+    def __init__(self, recipe: Recipe, images: torch.Tensor, labels: torch.Tensor) -> None:
+        self._recipe, self._images, self._labels = recipe, images, labels
+        self._generator = Generator(SEED)
+        self._layers = [
+            (self._parameter(outputs, inputs), self._parameter(outputs))
+            for inputs, outputs in itertools.pairwise(recipe.widths)
+        ]
+        self._optimizer = recipe.optimizer(list(itertools.chain(*self._layers)))
+        self._losses: list[torch.Tensor] = []
 
-    layers = [(parameter(outputs, inputs), parameter(outputs)) for inputs, outputs in itertools.pairwise(recipe.widths)]
-    parameters = list(itertools.chain(*layers))
-    optimizer = recipe.optimizer(parameters)
-    losses = []
-    for step in range(STEPS):
-        rows = (torch.arange(recipe.batch) * STEPS + step) * 2
-        x = images[rows]
-        for weight, bias in layers[:-1]:
-            x = functional.linear(x, weight, bias).relu()
-            if recipe.dropout:
-                x = generator.dropout(x, recipe.dropout)
-        loss = functional.cross_entropy(functional.linear(x, *layers[-1]), labels[rows])
-        optimizer.zero_grad()
+    def _parameter(self, *shape: int) -> torch.Tensor:
+        return ((self._generator.rand(shape) - 0.5) / 8).to(self._images.dtype).requires_grad_()
+
+    def _forward(self, rows: torch.Tensor, generator: Generator) -> tuple[torch.Tensor, torch.Tensor]:
+        """The logits, and for each sample how near to zero the input of any ReLU came."""
+        x = self._images[rows]
+        margins = []
+        for weight, bias in self._layers[:-1]:
+            x = functional.linear(x, weight, bias)
+            margins.append(x.abs().amin(1))
+            x = generator.dropout(x.relu(), self._recipe.dropout) if self._recipe.dropout else x.relu()
+        return functional.linear(x, *self._layers[-1]), torch.stack(margins).amin(0)
+
+    def choose_batch(self, unused_rows: Iterator[int]) -> torch.Tensor:
+        rows = torch.tensor(list(itertools.islice(unused_rows, self._recipe.batch)))
+        while (near_kink := self._forward(rows, copy.copy(self._generator))[1] < RELU_MARGIN).any():
+            rows[near_kink] = torch.tensor(list(itertools.islice(unused_rows, int(near_kink.sum()))))
+        return rows
+
+    def step(self, rows: torch.Tensor) -> None:
+        loss = functional.cross_entropy(self._forward(rows, self._generator)[0], self._labels[rows])
+        self._optimizer.zero_grad()
         torch.autograd.backward(loss)
-        optimizer.step()
-        losses.append(loss.detach())
-    return {"losses": torch.stack(losses)} | {f"parameter {i}": value for i, value in enumerate(parameters)}
+        self._optimizer.step()
+        self._losses.append(loss.detach())
+
+    def results(self) -> dict[str, torch.Tensor]:
+        parameters = enumerate(itertools.chain(*self._layers))
+        return {"losses": torch.stack(self._losses)} | {f"parameter {i}": value for i, value in parameters}
+
+
+def references(recipe: Recipe, images: torch.Tensor, labels: torch.Tensor) -> dict[str, fixture.Reference]:
+    plain, precise = Run(recipe, images, labels), Run(recipe, images.double(), labels)
+    unused_rows = iter(range(len(images)))
+    batches = []
+    for _ in range(STEPS):
+        batches.append(precise.choose_batch(unused_rows))
+        plain.step(batches[-1])
+        precise.step(batches[-1])
+    rows = torch.stack(batches)
+    return {"rows": fixture.reference(rows, rows, limit=rows.numel(), digits=8)} | {
+        name: fixture.reference(plain.results()[name], result, limit=256, digits=8)
+        for name, result in precise.results().items()
+    }
 
 
 def main() -> None:
     sample = np.load(SAMPLE)
     pixels, labels = torch.from_numpy(sample["x_train"]).flatten(1), torch.from_numpy(sample["y_train"]).long()
-    cases = {}
+    cases: dict[str, dict[str, fixture.Reference]] = {}
     for data, threshold in {"sample": 0, "sparse": SPARSE_THRESHOLD}.items():
         images = (pixels * (pixels >= threshold)).float() / 255
-        for name, recipe in RECIPES.items():
-            plain, precise = train(recipe, images, labels), train(recipe, images.double(), labels)
-            cases[f"{name} on {data}"] = {
-                tensor: fixture.reference(plain[tensor], precise[tensor], limit=256, digits=8) for tensor in plain
-            }
+        cases |= {f"{name} on {data}": references(recipe, images, labels) for name, recipe in RECIPES.items()}
     fixture.write("training", cases)
 
 

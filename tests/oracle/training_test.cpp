@@ -17,7 +17,6 @@ namespace hayate::test {
 namespace {
 
 constexpr std::uint64_t seed = 1;
-constexpr int steps = 20;
 constexpr int sparse_threshold = 190;
 
 using MakeOptimizer = std::function<std::unique_ptr<nn::Optimizer>(const std::vector<Tensor>&)>;
@@ -25,7 +24,6 @@ using MakeOptimizer = std::function<std::unique_ptr<nn::Optimizer>(const std::ve
 struct Recipe {
   std::vector<std::int64_t> widths;
   double dropout;
-  std::int64_t batch;
   MakeOptimizer optimizer;
 };
 
@@ -59,18 +57,14 @@ nn::Sequential make_model(const Recipe& recipe) {
   return model;
 }
 
-Tensor train(nn::Module& model, const Recipe& recipe, const datasets::Dataset& data) {
+/// Takes a step on each row of `batches`, which names samples, and returns the losses.
+Tensor train(nn::Module& model, const Recipe& recipe, const datasets::Dataset& data, const Tensor& batches) {
   const auto optimizer = recipe.optimizer(model.parameters());
   std::vector<Tensor> losses;
-  for (int step = 0; step < steps; ++step) {
-    const Tensor rows = (arange(recipe.batch) * steps + step) * 2;
-    flush();
-    {
-      // Held past step(), a batch or its outputs would have to be stored, and would take other kernels.
-      const auto [images, labels] = data.batch(rows);
-      losses.push_back(nn::cross_entropy(model(images), labels));
-      losses.back().backward();
-    }
+  for (int step = 0; step < batches.size(0); ++step) {
+    const auto [images, labels] = data.batch(batches[step]);
+    losses.push_back(nn::cross_entropy(model(images), labels));
+    losses.back().backward();
     optimizer->step();
   }
   std::vector<float> values;
@@ -91,7 +85,10 @@ void check_matches_pytorch(const std::string& name, const Recipe& recipe) {
 
   const datasets::Dataset dataset = data == "sample" ? datasets::sample().train : sparse_sample();
   nn::Sequential model = make_model(recipe);
-  check("losses", train(model, recipe, dataset));
+  const Reference& rows = expected.at("rows");
+  const Tensor batches = tensor(rows.values, rows.shape).to(int64);
+  flush();
+  check("losses", train(model, recipe, dataset, batches));
   int index = 0;
   for (const Tensor& parameter : model.parameters()) check("parameter " + std::to_string(index++), parameter);
 }
@@ -99,20 +96,19 @@ void check_matches_pytorch(const std::string& name, const Recipe& recipe) {
 }  // namespace
 
 TEST_CASE("mnist_mlp matches PyTorch") {
-  check_matches_pytorch("mnist_mlp", {{784, 128, 10}, 0.2, 32, adam({.eps = 1e-7})});
+  check_matches_pytorch("mnist_mlp", {{784, 128, 10}, 0.2, adam({.eps = 1e-7})});
 }
 
 TEST_CASE("mnist_mlp matches PyTorch at width 1280") {
-  check_matches_pytorch("mnist_mlp_1280", {{784, 1280, 10}, 0.2, 32, adam({.eps = 1e-7})});
+  check_matches_pytorch("mnist_mlp_1280", {{784, 1280, 10}, 0.2, adam({.eps = 1e-7})});
 }
 
 TEST_CASE("mnist_deep_mlp matches PyTorch") {
-  check_matches_pytorch("mnist_deep_mlp", {{784, 1000, 1000, 10}, 0, 100, adam({})});
+  check_matches_pytorch("mnist_deep_mlp", {{784, 1000, 1000, 10}, 0, adam({})});
 }
 
 TEST_CASE("SGD with momentum and weight decay matches PyTorch") {
-  check_matches_pytorch("sgd",
-                        {{784, 300, 100, 10}, 0.2, 50, sgd({.lr = 0.05, .momentum = 0.9, .weight_decay = 0.01})});
+  check_matches_pytorch("sgd", {{784, 300, 100, 10}, 0.2, sgd({.lr = 0.05, .momentum = 0.9, .weight_decay = 0.01})});
 }
 
 }  // namespace hayate::test
