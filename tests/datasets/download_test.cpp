@@ -81,16 +81,26 @@ void play_mirror(const std::string& target, const Connection& client) {
     client.send_head(302, 0, "Location: /good/data.bin");
   } else if (mirror == "looping") {
     client.send_head(302, 0, "Location: " + target);
-  } else if (mirror == "slow") {
-    client.send_head(200, contents.size());
-    for (int half = 0; half < 2; ++half) {
-      std::this_thread::sleep_for(150ms);
-      client.send(contents.substr(contents.size() / 2));
-    }
   } else {
     client.answer(404, "<html>Not Found</html>");
   }
 }
+
+/// A mirror that sends half of the file, and the rest once it is let.
+struct GatedMirror {
+  explicit GatedMirror(int clients) : all_halfway(clients) {}
+
+  std::latch all_halfway;
+  std::latch may_finish{1};
+  LoopbackServer server{[this](const std::string& /*target*/, const Connection& client) {
+    const std::string half = contents.substr(contents.size() / 2);
+    client.send_head(200, contents.size());
+    client.send(half);
+    all_halfway.count_down();
+    may_finish.wait();
+    client.send(half);
+  }};
+};
 
 struct Fixture {
   fs::path fetch(const Strings& mirrors, const datasets::DownloadOptions& options = {}) const {
@@ -170,22 +180,15 @@ TEST_CASE_METHOD(Fixture, "a damaged file in the cache is not trusted") {
 }
 
 TEST_CASE_METHOD(Fixture, "two downloads of one file at once both succeed, and neither shows it early") {
-  std::latch both_halfway(2);
-  std::latch may_finish(1);
-  const LoopbackServer gated([&](const std::string& /*target*/, const Connection& client) {
-    const std::string half = contents.substr(contents.size() / 2);
-    client.send_head(200, contents.size());
-    client.send(half);
-    both_halfway.count_down();
-    may_finish.wait();
-    client.send(half);
-  });
-  const auto fetch_gated = [&] { return read_file(datasets::download({"data.bin", sha256, {gated.url()}}, cache)); };
+  GatedMirror mirror(2);
+  const auto fetch_gated = [&] {
+    return read_file(datasets::download({"data.bin", sha256, {mirror.server.url()}}, cache));
+  };
   auto first = std::async(std::launch::async, fetch_gated);
   auto second = std::async(std::launch::async, fetch_gated);
-  both_halfway.wait();
+  mirror.all_halfway.wait();
   CHECK_FALSE(fs::exists(cache / "data.bin"));
-  may_finish.count_down();
+  mirror.may_finish.count_down();
   CHECK(first.get() == contents);
   CHECK(second.get() == contents);
   CHECK(kept() == Strings{"data.bin"});
@@ -229,23 +232,28 @@ TEST_CASE_METHOD(Fixture, "progress is plain lines off a terminal, whatever the 
     std::string do_grouping() const override { return "\3"; }
   };
   const std::locale previous = std::locale::global({std::locale::classic(), new German});
-  fetch({"slow"});
+  fetch({"good"});
   std::locale::global(previous);
-  CHECK_THAT(printed(), StartsWith("Downloading " + server.url("/slow/data.bin") + "\n  1.0 MB in "));
+  CHECK_THAT(printed(), StartsWith("Downloading " + server.url("/good/data.bin") + "\n  1.0 MB in "));
   CHECK(printed().find_first_of("\r\x1b,") == std::string::npos);
 }
 
 TEST_CASE_METHOD(Fixture, "progress is a bar on a terminal") {
   const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
   REQUIRE((terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0));
-  {
+  GatedMirror mirror(1);
+  const auto fetching = std::async(std::launch::async, [&] {
     const ScopedStderr on_terminal(ptsname(terminal));
-    fetch({"slow"});
-  }
+    datasets::download({"data.bin", sha256, {mirror.server.url()}}, cache);
+  });
+  mirror.all_halfway.wait();
+  const std::string half_a_bar = "\r\x1b[K  [===============               ] 500.0 kB of 1.0 MB";
   std::string shown;
-  for (char byte = 0; read(terminal, &byte, 1) == 1;) shown += byte;
+  for (char byte = 0; !shown.ends_with(half_a_bar) && read(terminal, &byte, 1) == 1;) shown += byte;
+  mirror.may_finish.count_down();
+  fetching.wait();
   close(terminal);
-  CHECK_THAT(shown, Mentions({"\r\x1b[K  [", "=", " of 1.0 MB", "1.0 MB in "}));
+  CHECK_THAT(shown, EndsWith(half_a_bar));
 }
 
 TEST_CASE("the cache follows the XDG specification") {
