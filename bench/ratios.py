@@ -4,11 +4,13 @@
 import argparse
 import fnmatch
 import itertools
+import math
 import os
 import platform
 import re
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,8 +20,10 @@ from scoreboard import HAYATE, Times, loop_table, ratio_table
 from workloads import RANDOM, Row
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hayate"
-# After the first round, a mode this many times slower than its peer's best is not run again.
-FAR_BEHIND = 1.3
+# A mode whose first run takes this many times as long as the fastest of any peer is not repeated.
+FAR_BEHIND = 1.4
+
+Entrant = tuple[str, str]  # a peer and one of its modes
 
 
 def parse_arguments() -> tuple[argparse.Namespace, dict[str, Row]]:
@@ -64,37 +68,46 @@ def record(times: Times, contender: str, mode: str, run: Callable[[], float]) ->
     try:
         step_ms = run()
     except RunError as error:
-        times.drop(contender, mode)
-        times.failed.add((contender, mode))
+        times.fail(contender, mode)
         print(f"  {contender} {mode} failed: {error}", file=sys.stderr)
     else:
         times.add(contender, mode, step_ms)
         print(f"  {contender} {mode}: {step_ms:.4f} ms", file=sys.stderr)
 
 
-def drop_far_behind(times: Times, peer: str) -> None:
-    medians = times.medians(peer)
-    for mode, step_ms in medians.items():
-        if step_ms > FAR_BEHIND * min(medians.values()):
-            times.drop(peer, mode)
+def contending(times: Times, entrants: list[Entrant]) -> list[Entrant]:
+    """Those that are worth repeating, given their first round."""
+    limit = FAR_BEHIND * (times.fastest(peer for peer, _ in entrants) or math.inf)
+    return [(peer, mode) for peer, mode in entrants if times.medians(peer).get(mode, math.inf) <= limit]
+
+
+def shortlist(times: Times, entrants: list[Entrant]) -> list[Entrant]:
+    """Those that are worth trying on the same network with other data, which a peer's dense arithmetic does not see."""
+    near = contending(times, entrants)
+    return [
+        (peer, mode) for peer, mode in entrants if (peer, mode) in near or mode == next(iter(times.medians(peer)), mode)
+    ]
 
 
 def compete(
     rows: dict[str, Row], hayate: Hayate, peers: dict[str, Peer], modes: list[str], rounds: int
 ) -> dict[str, Times]:
     results = {name: Times() for name in rows}
+    everyone = [(peer, mode) for peer in peers for mode in PEER_MODES[peer] if mode in modes]
+    shortlists: dict[str, list[Entrant]] = {}  # by network and recipe
+    repeated: dict[str, list[Entrant]] = {}  # by row
     for number in range(1, rounds + 1):
         for name, row in rows.items():
             print(f"Round {number} of {rounds}: {name}", file=sys.stderr)
             times = results[name]
             for mode in our_modes(row):
                 record(times, HAYATE, mode, partial(hayate.time, row, mode))
-            for peer, process in peers.items():
-                for mode in PEER_MODES[peer] if number == 1 else times.medians(peer):
-                    if mode in modes:
-                        record(times, peer, mode, partial(process.time, row.workload, mode))
-                if number == 1:
-                    drop_far_behind(times, peer)
+            recipe = repr(replace(row.workload, data=""))
+            entrants = repeated.get(name, shortlists.get(recipe, everyone))
+            for peer, mode in entrants:
+                record(times, peer, mode, partial(peers[peer].time, row.workload, mode))
+            shortlists.setdefault(recipe, shortlist(times, entrants))
+            repeated.setdefault(name, contending(times, entrants))
         # A peer's speed varies from one process to the next, so each round gets its own.
         for process in peers.values():
             process.stop()

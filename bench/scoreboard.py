@@ -18,13 +18,20 @@ class Times:
     def add(self, contender: str, mode: str, step_ms: float) -> None:
         self._runs[contender].setdefault(mode, []).append(step_ms)
 
-    def drop(self, contender: str, mode: str) -> None:
+    def fail(self, contender: str, mode: str) -> None:
         self._runs[contender].pop(mode, None)
+        self.failed.add((contender, mode))
+
+    def runs(self, contender: str, mode: str) -> int:
+        return len(self._runs[contender][mode])
 
     def medians(self, contender: str) -> dict[str, float]:
-        """Of the modes that have neither failed nor been dropped, fastest first."""
+        """Of the modes that have not failed, fastest first."""
         medians = {mode: statistics.median(runs) for mode, runs in self._runs[contender].items()}
         return dict(sorted(medians.items(), key=lambda item: item[1]))
+
+    def fastest(self, contenders: Iterable[str]) -> float | None:
+        return min((step_ms for contender in contenders for step_ms in self.medians(contender).values()), default=None)
 
 
 def _milliseconds(step_ms: float | None) -> str:
@@ -36,7 +43,10 @@ def _ratio(slower: float | None, faster: float | None) -> str:
 
 
 def _peer_cell(times: Times, peer: str) -> str:
-    best = [f"{_milliseconds(step_ms)} ({mode})" for mode, step_ms in times.medians(peer).items()][:1]
+    best = [
+        f"{_milliseconds(step_ms)} ({mode}{', one run' if times.runs(peer, mode) == 1 else ''})"
+        for mode, step_ms in times.medians(peer).items()
+    ][:1]
     return ", ".join(best + [f"{mode} {FAILED}" for contender, mode in sorted(times.failed) if contender == peer])
 
 
@@ -49,7 +59,7 @@ def ratio_table(results: dict[str, Times], headline_modes: dict[str, str], peer_
 
     def cells(name: str, times: Times) -> list[str]:
         ours = times.medians(HAYATE).get(headline_modes[name])
-        fastest = min((step_ms for peer in peer_titles for step_ms in times.medians(peer).values()), default=None)
+        fastest = times.fastest(peer_titles)
         return [name, _milliseconds(ours), *(_peer_cell(times, peer) for peer in peer_titles), _ratio(fastest, ours)]
 
     header = ["Workload", "Hayate", *peer_titles.values(), "Ratio"]
