@@ -1,6 +1,7 @@
 #include "flags.hpp"
 
 #include <CLI/CLI.hpp>
+#include <cstdlib>
 #include <filesystem>
 #include <hayate/datasets/catalog.hpp>
 #include <iostream>
