@@ -19,8 +19,7 @@ class CpuStream final : public backend::Stream {
   }
 
   void run(const backend::Plan& prepared, const backend::RunArguments& arguments) override {
-    const auto& plan = static_cast<const Plan&>(prepared);
-    team_.run(plan.tasks(), plan.threads(), Frame(plan.locations(), arguments, fault_), arguments.kernel_seconds);
+    static_cast<const Plan&>(prepared).run(arguments, team_, fault_);
   }
 
   std::optional<backend::DataFault> synchronize() override { return fault_.take(); }

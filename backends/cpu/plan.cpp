@@ -1,11 +1,15 @@
 #include "cpu/plan.hpp"
 
+#include <algorithm>
+#include <chrono>
 #include <stdexcept>
+#include <utility>
 #include <variant>
 
 #include "cpu/allocator.hpp"
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/panels.hpp"
+#include "cpu/replication.hpp"
 #include "cpu/task_order.hpp"
 
 namespace hayate::cpu {
@@ -21,7 +25,18 @@ class CpuTarget final : public planner::Target {
   // Padding would multiply the size of a weight with very few outputs.
   [[nodiscard]] backend::Layout weight_layout(const backend::Node& weight, bool transposed) const override {
     if (weight.dtype != float32 || weight.shape[transposed ? 0 : 1] < strip / 2) return backend::Layout::row_major;
-    return transposed ? planner::panels_of_rows : planner::panels_of_columns;
+    return transposed ? planner::weight_row_panels : planner::weight_column_panels;
+  }
+
+  // In rows, the panels of two threads would interleave, and each core's prefetcher would take the other's lines.
+  [[nodiscard]] backend::Layout activation_layout(const backend::Node& value) const override {
+    const bool has_panels = value.dtype == float32 && value.shape[0] > 1 && value.shape[1] > panel_width;
+    return has_panels ? planner::activation_panels : backend::Layout::row_major;
+  }
+
+  // The sum over a batch that makes a bias's gradient.
+  [[nodiscard]] bool reads_activation_layout(const backend::Node& primitive) const override {
+    return primitive.op == Op::sum && primitive.attributes == backend::Attributes{0, 1};
   }
 
   [[nodiscard]] std::size_t bytes_of(const planner::Operand& operand) const override { return stored_bytes(operand); }
@@ -46,18 +61,40 @@ void add_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {
 
 Plan::Plan(const backend::Program& program) : threads_(program.threads) {
   planner::Schedule schedule = planner::make_schedule(program, CpuTarget{});
+  TaskBuilder builder(schedule, threads_);
   for (int kernel = 0; kernel < std::ssize(schedule.kernels); ++kernel) {
-    TaskBuilder builder(schedule, kernel, threads_, tasks_);
+    builder.begin_kernel(kernel);
     std::visit([&builder](const auto& work) { add_tasks(work, builder); }, schedule.kernels[kernel].work);
   }
-  memory_ = planner::plan_memory(schedule, cache_line);
-  order_tasks(tasks_, memory_.locations);
+  std::vector<Task> shared = builder.take_tasks();
+  std::vector<Task> replicated = shared;
+  const Replication replication(replicated, schedule);
+  planner::MemoryPlan memory = planner::plan_memory(schedule, cache_line);
+  needs_ = std::move(memory.needs);
+
+  order_tasks(shared, memory.locations, std::vector<bool>(memory.locations.size()));
+  ways_.push_back({std::move(shared), {memory.locations}});
+  if (!replication.is_empty()) {
+    order_tasks(replicated, memory.locations, replication.private_storages());
+    ways_.push_back({std::move(replicated), replication.locations(memory.locations)});
+  }
+}
+
+void Plan::run(const backend::RunArguments& arguments, Team& team, FaultFlag& fault) const {
+  using Clock = std::chrono::steady_clock;
+  const bool has_choice = ways_.size() > 1;
+  const bool is_timed = has_choice && choice_.is_on_trial();
+  const Way& way = ways_[has_choice ? choice_.way() : 0];
+  const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point{};
+  team.run(way.tasks, threads_, Frame(way.locations, arguments, fault, direction_), arguments.kernel_seconds);
+  direction_ = direction_ == Direction::forwards ? Direction::backwards : Direction::forwards;
+  choice_.report(is_timed ? Clock::now() - start : Clock::duration{});
 }
 
 std::vector<std::string> Plan::kernel_names() const {
   std::vector<std::string> names;
-  names.reserve(tasks_.size());
-  for (const Task& task : tasks_) names.push_back(task.name);
+  names.reserve(ways_.front().tasks.size());
+  for (const Task& task : ways_.front().tasks) names.push_back(task.name);
   return names;
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
-#include <span>
+#include <string>
 #include <vector>
 
+#include "cpu/stopwatch_choice.hpp"
 #include "cpu/task.hpp"
+#include "cpu/team.hpp"
 
 namespace hayate::cpu {
 
@@ -12,16 +14,21 @@ class Plan final : public backend::Plan {
  public:
   explicit Plan(const backend::Program& program);
 
-  [[nodiscard]] const backend::MemoryNeeds& memory() const override { return memory_.needs; }
+  [[nodiscard]] const backend::MemoryNeeds& memory() const override { return needs_; }
   [[nodiscard]] std::vector<std::string> kernel_names() const override;
 
-  [[nodiscard]] std::span<const Task> tasks() const { return tasks_; }
-  [[nodiscard]] std::span<const planner::Location> locations() const { return memory_.locations; }
-  [[nodiscard]] int threads() const { return threads_; }
+  void run(const backend::RunArguments& arguments, Team& team, FaultFlag& fault) const;
 
  private:
-  std::vector<Task> tasks_;
-  planner::MemoryPlan memory_;
+  struct Way {
+    std::vector<Task> tasks;
+    Locations locations;
+  };
+
+  std::vector<Way> ways_;  // with every value shared between threads; then, if any can be, with some replicated
+  mutable StopwatchChoice choice_;
+  mutable Direction direction_ = Direction::forwards;
+  backend::MemoryNeeds needs_;
   int threads_;
 };
 

@@ -8,27 +8,36 @@ namespace {
 // Further back than this, a task is waited for unexamined, which keeps planning linear.
 constexpr int look_back = 48;
 
-bool overlap(const std::vector<StorageId>& some, const std::vector<StorageId>& others,
-             std::span<const planner::Location> locations) {
-  return std::ranges::any_of(some, [&](StorageId one) {
+struct Hazards {
+  [[nodiscard]] bool overlap(StorageId one, StorageId other) const {
+    if (one == other) return !is_private[one];
     const planner::Location& a = locations[one];
-    return std::ranges::any_of(others, [&](StorageId other) {
-      const planner::Location& b = locations[other];
-      return a.buffer == b.buffer && a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
-    });
-  });
-}
+    const planner::Location& b = locations[other];
+    return a.buffer == b.buffer && a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
+  }
 
-bool conflict(const Task& earlier, const Task& later, std::span<const planner::Location> locations) {
-  using enum Task::Fault;
-  return (earlier.fault != ignores && later.fault != ignores && earlier.fault != later.fault) ||
-         overlap(earlier.writes, later.reads, locations) || overlap(earlier.writes, later.writes, locations) ||
-         overlap(earlier.reads, later.writes, locations);
-}
+  [[nodiscard]] bool overlap(const std::vector<StorageId>& some, const std::vector<StorageId>& others) const {
+    return std::ranges::any_of(some, [&](StorageId one) {
+      return std::ranges::any_of(others, [&](StorageId other) { return overlap(one, other); });
+    });
+  }
+
+  [[nodiscard]] bool conflict(const Task& earlier, const Task& later) const {
+    using enum Task::Fault;
+    return (earlier.fault != ignores && later.fault != ignores && earlier.fault != later.fault) ||
+           overlap(earlier.writes, later.reads) || overlap(earlier.writes, later.writes) ||
+           overlap(earlier.reads, later.writes);
+  }
+
+  std::span<const planner::Location> locations;
+  const std::vector<bool>& is_private;
+};
 
 }  // namespace
 
-void order_tasks(std::span<Task> tasks, std::span<const planner::Location> locations) {
+void order_tasks(std::span<Task> tasks, std::span<const planner::Location> locations,
+                 const std::vector<bool>& is_private) {
+  const Hazards hazards{locations, is_private};
   for (int later = 0; later < std::ssize(tasks); ++later) {
     Task& task = tasks[later];
     const int first_examined = std::max(later - look_back, 0);
@@ -36,7 +45,7 @@ void order_tasks(std::span<Task> tasks, std::span<const planner::Location> locat
     for (int earlier = later - 1; earlier >= first_examined; --earlier) {
       const bool is_single = tasks[earlier].parts == 1;
       if (is_single && (task.parts == 1 || task.after_single >= 0)) continue;
-      if (!conflict(tasks[earlier], task, locations)) continue;
+      if (!hazards.conflict(tasks[earlier], task)) continue;
       (is_single ? task.after_single : task.after_shared) = earlier;
       if (!is_single) break;
     }

@@ -35,6 +35,7 @@ class Team::Worker {
   // a weight's panel stays in one core's cache.
   void run() {
     const FlushDenormals flush_denormals;
+    const Frame frame = index_ == 0 ? region_.frame : region_.frame.for_thread(index_);
     if (count_ > 1) note_wait(region_.start);
     const bool is_timed = index_ == 0 && !region_.seconds.empty();
     Clock::time_point mark = is_timed ? Clock::now() : Clock::time_point{};
@@ -43,7 +44,11 @@ class Team::Worker {
       const Task& task = region_.tasks[number];
       if (index_ < task.parts) {
         if (count_ > 1) wait_for(task);
-        for (int part = index_; part < task.parts; part += count_) task.run(region_.frame, {part, task.parts});
+        if (task.is_replicated) {
+          task.run(frame, {});
+        } else {
+          for (int part = index_; part < task.parts; part += count_) task.run(frame, {part, task.parts});
+        }
       }
       if (count_ > 1 && task.is_awaited) announce(number);
       if (is_timed) {

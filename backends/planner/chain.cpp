@@ -20,9 +20,10 @@ Strides broadcast_strides(const Shape& source, int rank) {
   return strides;
 }
 
-Chain::Access view_access(const Node& view, const Shape& source, StorageId storage) {
+Chain::Access view_access(const Node& view, const Operand& operand) {
+  const Shape& source = operand.shape;
   const Strides strides = broadcast_strides(source, source.rank());
-  Chain::Access access{.storage = storage, .strides = strides};
+  Chain::Access access{.storage = operand.storage, .strides = strides};
   if (view.op == Op::permute) {
     for (int dim = 0; dim < source.rank(); ++dim) access.strides[dim] = strides[permuted_dim(view, dim)];
   } else {
@@ -47,14 +48,14 @@ class Builder {
     if (node.op == Op::matmul) {
       instruction = load({}, node.dtype);
     } else if (backend::family_of(node.op) == backend::Family::view) {
-      instruction = load(view_access(node, graph_[node.inputs[0]].shape, memory_.read(node.inputs[0])), node.dtype);
+      instruction = load(view_access(node, memory_.read(node.inputs[0])), node.dtype);
     } else {
       for (const NodeId input : node.operands()) {
         instruction.operands[instruction.operand_count++] = instruction_of(input);
         instruction.operand_dtype = graph_[input].dtype;
       }
     }
-    if (const StorageId kept = memory_.write(id); kept != no_storage) instruction.store = add_access(whole(id, kept));
+    if (const Operand kept = memory_.write(id); kept.storage != no_storage) instruction.store = add_access(whole(kept));
     append(id, instruction);
   }
 
@@ -69,13 +70,15 @@ class Builder {
     const bool is_constant = node.op == Op::constant;
     Chain::Instruction instruction =
         is_constant ? Chain::Instruction{.op = node.op, .dtype = node.dtype, .first_scalar = node.first_scalar}
-                    : load(whole(id, memory_.read(id)), node.dtype);
+                    : load(whole(memory_.read(id)), node.dtype);
     instruction.is_same = is_constant || node.shape.numel() == 1;
     return append(id, instruction);
   }
 
-  [[nodiscard]] Chain::Access whole(NodeId id, StorageId storage) const {
-    return {.storage = storage, .strides = broadcast_strides(graph_[id].shape, chain_.shape.rank())};
+  [[nodiscard]] Chain::Access whole(const Operand& operand) const {
+    return {.storage = operand.storage,
+            .strides = broadcast_strides(operand.shape, chain_.shape.rank()),
+            .layout = operand.layout};
   }
 
   Chain::Instruction load(const Chain::Access& access, DType dtype) {
@@ -150,6 +153,14 @@ Chain make_chain(const Graph& graph, const Group& group, const ChainMemory& memo
   assign_registers(chain);
   if (graph[group.front()].op != Op::matmul) flatten(chain);
   return chain;
+}
+
+Chain make_fill(const Node& constant, StorageId storage, std::int64_t count) {
+  return {.shape = {count},
+          .accesses = {{.storage = storage, .strides = {1}}},
+          .instructions =
+              {{.op = Op::constant, .dtype = constant.dtype, .first_scalar = constant.first_scalar, .store = 0}},
+          .registers = 1};
 }
 
 }  // namespace hayate::planner

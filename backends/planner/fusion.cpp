@@ -14,17 +14,14 @@ constexpr int none = -1;
 // then, so no cycle can arise.
 class Fuser {
  public:
-  Fuser(const Graph& graph, const Target& target)
-      : graph_(graph), target_(target), group_of_(graph.size(), none), is_stored_(graph.size()) {}
+  Fuser(const Graph& graph, const Target& target) : graph_(graph), target_(target), group_of_(graph.size(), none) {}
 
   Fusion run() {
-    mark_stored_constants();
     for (NodeId id = 0; id < graph_.size(); ++id) {
       if (graph_.is_needed(id)) place(id);
     }
-    mark_stored();
 
-    Fusion fusion{.groups = {}, .is_stored = std::move(is_stored_)};
+    Fusion fusion{.groups = {}, .is_stored = find_stored()};
     for (Open& group : groups_) {
       if (!group.nodes.empty()) fusion.groups.push_back(std::move(group.nodes));
     }
@@ -41,7 +38,7 @@ class Fuser {
   void place(NodeId id) {
     const Node& node = graph_[id];
     if (node.op == Op::state) group_of_[id] = group_of_[node.inputs[0]];
-    if (family_of(node.op) == Family::none || (node.op == Op::constant && !is_stored_[id])) return;
+    if (family_of(node.op) == Family::none || node.op == Op::constant) return;
 
     int group = family_of(node.op) == Family::elementwise ? chain_to_join(node) : none;
     if (group == none) {
@@ -90,7 +87,7 @@ class Fuser {
     int latest = none;
     for (const NodeId input : node.operands()) {
       const int group = group_of_[graph_.root(input)];
-      if (group < limit && !is_inlined(graph_[input], node)) latest = std::max(latest, group);
+      if (group < limit) latest = std::max(latest, group);
     }
     return latest;
   }
@@ -104,34 +101,22 @@ class Fuser {
     groups_[from] = {};
   }
 
-  template <class Visit>
-  void for_each_read(Visit visit) const {
+  [[nodiscard]] std::vector<bool> find_stored() const {
+    std::vector<bool> is_stored(graph_.size());
     for (NodeId id = 0; id < graph_.size(); ++id) {
       if (!graph_.is_needed(id)) continue;
+      is_stored[id] = graph_[id].live;
       for (const NodeId input : graph_[id].operands()) {
-        if (!is_inlined(graph_[input], graph_[id])) visit(id, input);
+        if (group_of_[id] != group_of_[input]) is_stored[input] = true;
       }
     }
-  }
-
-  void mark_stored_constants() {
-    for (NodeId id = 0; id < graph_.size(); ++id) is_stored_[id] = graph_[id].live;
-    for_each_read([&](NodeId, NodeId input) {
-      if (graph_[input].op == Op::constant) is_stored_[input] = true;
-    });
-  }
-
-  void mark_stored() {
-    for_each_read([&](NodeId reader, NodeId input) {
-      if (group_of_[reader] != group_of_[input]) is_stored_[input] = true;
-    });
+    return is_stored;
   }
 
   const Graph& graph_;
   const Target& target_;
   std::vector<Open> groups_;
   std::vector<int> group_of_;
-  std::vector<bool> is_stored_;
 };
 
 }  // namespace

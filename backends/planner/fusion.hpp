@@ -8,7 +8,7 @@
 namespace hayate::planner {
 
 /// The nodes of one kernel, each after its inputs: a chain; a product and the chain after it; a product and the
-/// update that it is the gradient of; or a single node. A chain makes the constants that it uses, unlisted.
+/// update that it is the gradient of; or a single node. Constants are in no group: each reader makes its own.
 using Group = std::vector<NodeId>;
 
 struct Fusion {
@@ -22,11 +22,6 @@ constexpr bool runs_in_chain(Op op) {
   const backend::Family family = backend::family_of(op);
   return family == backend::Family::generator || family == backend::Family::view ||
          family == backend::Family::elementwise;
-}
-
-/// Whether `reader` gets `input` as an instruction of its own chain rather than from memory.
-inline bool is_inlined(const Node& input, const Node& reader) {
-  return input.op == Op::constant && backend::family_of(reader.op) == backend::Family::elementwise;
 }
 
 }  // namespace hayate::planner

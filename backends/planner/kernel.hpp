@@ -18,8 +18,10 @@ using backend::NodeId;
 using backend::Op;
 
 // A matrix cut into narrow panels, each of them contiguous. The target knows the details.
-inline constexpr Layout panels_of_columns{1};
-inline constexpr Layout panels_of_rows{2};
+inline constexpr Layout weight_column_panels{1};
+inline constexpr Layout weight_row_panels{2};
+inline constexpr Layout activation_panels{3};  ///< Of columns. Never seen outside a plan.
+inline constexpr int layout_count = 4;
 
 using StorageId = int;
 inline constexpr StorageId no_storage = -1;
@@ -41,6 +43,7 @@ struct Chain {
     std::array<std::int64_t, max_rank> strides{};
     int start_scalar = -1;  ///< A slice begins at this scalar times `start_stride`.
     std::int64_t start_stride = 0;
+    Layout layout = Layout::row_major;  ///< Another only after a product, and then the strides mean nothing.
   };
 
   struct Instruction {
@@ -88,7 +91,7 @@ struct Conversion {
   Operand to;
 };
 
-/// One node by itself, on row-major operands.
+/// One node by itself, on operands that are row-major unless the target says otherwise.
 struct Primitive {
   Node node;
   std::vector<Operand> inputs;

@@ -18,6 +18,10 @@ class Target {
   /// The layout in which to keep a parameter that is a product's right operand. In one other than row-major, the
   /// product that makes its gradient can also apply its update.
   [[nodiscard]] virtual Layout weight_layout(const Node& weight, bool transposed) const = 0;
+  /// The layout for a value that a product's chain makes, if all its readers can take it.
+  [[nodiscard]] virtual Layout activation_layout(const Node& value) const = 0;
+  /// Whether a primitive can, as products and their chains always do.
+  [[nodiscard]] virtual bool reads_activation_layout(const Node& primitive) const = 0;
   [[nodiscard]] virtual std::size_t bytes_of(const Operand& operand) const = 0;
 };
 
@@ -35,9 +39,9 @@ struct Schedule {
     Layout layout;
   };
 
-  /// Working memory for one kernel.
-  StorageId add_scratch(std::size_t bytes, int kernel) {
-    storages.push_back({.bytes = bytes, .first_kernel = kernel, .last_kernel = kernel});
+  /// Working memory for a range of kernels.
+  StorageId add_scratch(std::size_t bytes, int first_kernel, int last_kernel) {
+    storages.push_back({.bytes = bytes, .first_kernel = first_kernel, .last_kernel = last_kernel});
     return static_cast<StorageId>(storages.size()) - 1;
   }
 

@@ -20,7 +20,7 @@ class Scheduler {
 
   Schedule run() {
     bind_inputs();
-    find_last_reads();
+    survey_reads();
     for (const Group& group : fusion_.groups) {
       add_kernel(group);
       ++group_number_;
@@ -32,10 +32,11 @@ class Scheduler {
  private:
   // What is known of a node that owns memory, which reshapes do not.
   struct Stored {
-    std::array<StorageId, 3> copies{no_storage, no_storage, no_storage};  // by layout
-    Layout layout = row_major;                                            // the one to keep
+    std::array<StorageId, layout_count> copies{no_storage, no_storage, no_storage, no_storage};  // by layout
+    Layout layout = row_major;                                                                   // the one to keep
     bool is_kept = false;
     bool was_read = false;
+    bool has_row_major_reader = false;
     int last_group = -1;
     int reads_in_last_group = 0;
 
@@ -52,17 +53,31 @@ class Scheduler {
     }
   }
 
-  void find_last_reads() {
+  void survey_reads() {
     for (int number = 0; const Group& group : fusion_.groups) {
       for (const NodeId id : group) {
         for (const NodeId input : graph_[id].operands()) {
           Stored& value = values_[graph_.root(input)];
           value.reads_in_last_group = std::exchange(value.last_group, number) == number ? 2 : 1;
+          value.has_row_major_reader |= !takes_activation_layout(group, id, input);
         }
       }
       ++number;
     }
     for (NodeId id = 0; id < graph_.size(); ++id) values_[graph_.root(id)].is_kept |= graph_[id].live;
+  }
+
+  [[nodiscard]] bool takes_activation_layout(const Group& group, NodeId reader, NodeId input) const {
+    const Node& node = graph_[reader];
+    if (graph_.root(input) != input) return false;
+    if (!runs_in_chain(node.op)) return node.op == Op::matmul || target_.reads_activation_layout(node);
+    return graph_[group.front()].op == Op::matmul && graph_[input].shape == node.shape &&
+           backend::family_of(node.op) == backend::Family::elementwise;
+  }
+
+  // A parameter in panels is unpacked for anything but a product.
+  Operand read_for_chain_or_primitive(NodeId id) {
+    return read(id, layout_of(id) == activation_panels ? activation_panels : row_major);
   }
 
   void add_kernel(const Group& group) {
@@ -75,7 +90,7 @@ class Scheduler {
       finish(update_of(group.front(), false), group);
     } else {
       Primitive primitive{.node = first, .inputs = {}, .output = {}};
-      for (const NodeId input : first.operands()) primitive.inputs.push_back(read(input, row_major));
+      for (const NodeId input : first.operands()) primitive.inputs.push_back(read_for_chain_or_primitive(input));
       primitive.output = write(group.front());
       finish(std::move(primitive), group);
     }
@@ -117,9 +132,14 @@ class Scheduler {
   }
 
   Chain chain_of(const Group& group) {
+    const bool follows_product = graph_[group.front()].op == Op::matmul;
+    const auto keep = [&](NodeId id) {
+      if (!fusion_.is_stored[id]) return Operand{};
+      const bool is_free = follows_product && !values_[id].is_kept && !values_[id].has_row_major_reader;
+      return write(id, is_free ? target_.activation_layout(graph_[id]) : row_major);
+    };
     return make_chain(graph_, group,
-                      {.read = [&](NodeId id) { return read(id, row_major).storage; },
-                       .write = [&](NodeId id) { return fusion_.is_stored[id] ? write(id).storage : no_storage; }});
+                      {.read = [&](NodeId id) { return read_for_chain_or_primitive(id); }, .write = keep});
   }
 
   // An update's results are the nodes from its own on, in the order of the inputs that they replace.
@@ -152,9 +172,9 @@ class Scheduler {
     return operand;
   }
 
-  Operand write(NodeId id) {
-    const Operand operand = new_operand(id, row_major);
-    define(id, operand.storage, row_major);
+  Operand write(NodeId id, Layout layout = row_major) {
+    const Operand operand = new_operand(id, layout);
+    define(id, operand.storage, layout);
     writes_.push_back(operand.storage);
     return operand;
   }
@@ -176,11 +196,21 @@ class Scheduler {
   Operand ensure_copy(NodeId id, Layout layout) {
     Stored& value = values_[id];
     if (const NodeId root = graph_.root(id); root != id) value.copy(row_major) = ensure_copy(root, row_major).storage;
+    if (value.copy(layout) == no_storage && graph_[id].op == Op::constant) value.copy(layout) = fill(id, layout);
     if (value.copy(layout) == no_storage) {
       value.copy(layout) =
           convert(operand_of(id, value.copy(value.layout), value.layout), new_operand(id, layout)).storage;
     }
     return operand_of(id, value.copy(layout), layout);
+  }
+
+  // A constant looks the same in every layout, so an optimizer's state starts in its own.
+  StorageId fill(NodeId id, Layout layout) {
+    const Operand operand = new_operand(id, layout);
+    const auto count = static_cast<std::int64_t>(target_.bytes_of(operand) / size_of(operand.dtype));
+    append(
+        {make_fill(graph_[id], operand.storage, count), "constant " + to_string(operand.shape), {}, {operand.storage}});
+    return operand.storage;
   }
 
   Operand convert(const Operand& from, const Operand& to) {

@@ -15,6 +15,8 @@ class Counted : public Pooled {
   Counted& operator=(const Counted&) = delete;
 
   void add_owner() noexcept { owners_.fetch_add(1, std::memory_order_relaxed); }
+  /// For an object that no other thread can see yet, without the locked instruction.
+  void add_second_owner() noexcept { owners_.store(2, std::memory_order_relaxed); }
   /// Whether that was the last. A sole owner has nobody to race with, and skips the locked instruction.
   [[nodiscard]] bool drop_owner() noexcept {
     return has_one_owner() || owners_.fetch_sub(1, std::memory_order_acq_rel) == 1;

@@ -55,9 +55,11 @@ Ref<Value> Tape::append(const Call& call, const Shape& shape, DType dtype) {
   node.first_scalar = static_cast<std::int16_t>(scalars_.size());
   for (const backend::ScalarWord scalar : call.scalars) scalars_.push_back(scalar);
 
-  values_.push_back(Ref(new Value(shape, dtype, device_, *this, static_cast<NodeId>(nodes_.size()))));
+  Ref result(new Value(shape, dtype, device_, *this, static_cast<NodeId>(nodes_.size())));
+  result->add_second_owner();
+  values_.emplace_back(result.get());
   nodes_.push_back(node);
-  return values_.back();
+  return result;
 }
 
 NodeId Tape::node_of(Value& value) {

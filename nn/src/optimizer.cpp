@@ -37,7 +37,8 @@ Optimizer::Optimizer(std::string_view name, const std::vector<Tensor>& parameter
 }
 
 void Optimizer::step() {
-  for (std::size_t index = 0; index < parameters_.size(); ++index) {
+  // Last layer first: its operands are still in cache, and the first layer's weights will be for the next step.
+  for (std::size_t index = parameters_.size(); index-- > 0;) {
     if (parameters_[index].has_grad()) update(parameters_[index], index);
   }
   finish_step(++steps_);

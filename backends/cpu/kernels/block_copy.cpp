@@ -112,7 +112,7 @@ void add_copy(const planner::Conversion& conversion, TaskBuilder& tasks) {
   const auto& [from, to] = conversion;
   const auto bytes = static_cast<Index>(stored_bytes(from));
   if (bytes == 0) return;
-  tasks.add(tasks.parts_for(static_cast<double>(bytes) / 16, bytes),
+  tasks.add({static_cast<double>(bytes) / 16, bytes},
             [bytes, source = from.storage, destination = to.storage](const Frame& frame, Part part) {
               const Range share = part.of(bytes);
               std::memcpy(frame.at<std::byte>(destination) + share.begin, frame.at<std::byte>(source) + share.begin,
@@ -128,10 +128,10 @@ void add_tasks(const planner::Conversion& conversion, TaskBuilder& tasks) {
   const MatrixView to(conversion.to, false);
   const MatrixView from(conversion.from, to.transposed);
   const Panels panels = to.lines;
-  const int parts = tasks.parts_for(static_cast<double>(panels.floats()) / 2, panels.count() * panels.strips());
-  tasks.add(parts, [=, copy = HAYATE_DISPATCH(copy_block)](const Frame& frame, Part part) {
+  const Work work{static_cast<double>(panels.floats()) / 2, panels.count() * panels.strips()};
+  tasks.add(work, [=, copy = HAYATE_DISPATCH(copy_block)](const Frame& frame, Part part) {
     auto* data = frame.at<float>(to.storage);
-    panels.for_each_piece(part, Panels::Order::first_to_last, [&](Index panel, Range rows) {
+    panels.for_each_piece(part, Direction::forwards, [&](Index panel, Range rows) {
       const Range columns = panels.columns(panel);
       for (Index row = rows.begin; row < rows.end; row += strip) {
         const bool is_finite = copy(from, frame.at<float>(from.storage), {row, std::min(row + strip, rows.end)},

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "cpu/kernels/kernels.hpp"
+#include "cpu/kernels/panels.hpp"
 
 namespace hayate::cpu {
 namespace {
@@ -74,7 +75,8 @@ void ChainRunner::run(const Tile& tile) {
   for (const Step& step : program_.each_tile_) {
     const ChainProgram::Access* stored = step.store >= 0 ? &program_.accesses_[step.store] : nullptr;
     std::byte* destination = stored != nullptr ? address(*stored, step, tile) : nullptr;
-    std::byte* out = stored != nullptr && is_one_piece(tile, stored->row_stride, 1) ? destination : home_of(step);
+    std::byte* out =
+        stored != nullptr && is_one_piece(tile, row_stride(*stored, tile), 1) ? destination : home_of(step);
 
     const void* result = out;
     if (step.loop != nullptr) {
@@ -87,13 +89,29 @@ void ChainRunner::run(const Tile& tile) {
     }
     registers_[step.result] = result;
     if (stored != nullptr && result != destination) {
-      step.move(destination, stored->row_stride, result, columns, 1, rows, columns);
+      step.move(destination, row_stride(*stored, tile), result, columns, 1, rows, columns);
     }
   }
 }
 
+void ChainRunner::run_rows(Tile tile) {
+  const Index height = program_.tile_elements_ / tile.columns.size();
+  for (const Index end = tile.rows.end; tile.rows.begin < end; tile.rows.begin += height) {
+    tile.rows.end = std::min(tile.rows.begin + height, end);
+    run(tile);
+    tile.product += height * tile.product_stride;
+  }
+}
+
+Index ChainRunner::row_stride(const ChainProgram::Access& access, const Tile& tile) {
+  return access.layout == planner::activation_panels ? round_up(tile.columns.size(), strip) : access.row_stride;
+}
+
 std::byte* ChainRunner::address(const ChainProgram::Access& access, const Step& step, const Tile& tile) const {
   Index offset = tile.rows.begin * access.row_stride + tile.columns.begin * access.column_stride;
+  if (access.layout == planner::activation_panels) {
+    offset = Panels(program_.rows_, program_.columns_).offset(tile.columns.begin / panel_width, tile.rows.begin);
+  }
   if (access.start_scalar >= 0) offset += frame_.scalars(access.start_scalar)->integer() * access.start_stride;
   Index plane = tile.plane;
   for (int dim = program_.shape_.rank() - 3; plane > 0; --dim) {
@@ -107,31 +125,33 @@ const void* ChainRunner::load(const Step& step, const Tile& tile, std::byte* spa
   const ChainProgram::Access& access = program_.accesses_[step.load];
   const bool is_product = access.storage == planner::no_storage;
   const void* source = is_product ? static_cast<const void*>(tile.product) : address(access, step, tile);
-  const Index row_stride = is_product ? tile.product_stride : access.row_stride;
+  const Index stride = is_product ? tile.product_stride : row_stride(access, tile);
   const Index column_stride = is_product ? 1 : access.column_stride;
-  if (is_one_piece(tile, row_stride, column_stride)) return source;
-  step.move(spare, tile.columns.size(), source, row_stride, column_stride, tile.rows.size(), tile.columns.size());
+  if (is_one_piece(tile, stride, column_stride)) return source;
+  step.move(spare, tile.columns.size(), source, stride, column_stride, tile.rows.size(), tile.columns.size());
   return spare;
 }
 
 void ChainRunner::generate(const Step& step, const Tile& tile, std::byte* out) const {
   const ScalarWord* scalars = frame_.scalars(step.first_scalar);
-  const bool is_whole_rows = step.op == Op::constant || tile.columns.size() == program_.columns_;
-  const Index runs = is_whole_rows ? 1 : tile.rows.size();
-  const Index length = is_whole_rows ? tile.rows.size() * tile.columns.size() : tile.columns.size();
+  const Index stride = program_.columns_;
+  const Index first = (tile.plane * program_.rows_ + tile.rows.begin) * stride + tile.columns.begin;
+  const bool is_one_run = step.op == Op::constant || tile.columns.size() == stride;
+  const Index runs = is_one_run ? 1 : tile.rows.size();
+  const Index length = is_one_run ? tile.rows.size() * tile.columns.size() : tile.columns.size();
 
-  for (Index run = 0; run < runs; ++run, out += length * step.element_bytes) {
-    const Index first = (tile.plane * program_.rows_ + tile.rows.begin + run) * program_.columns_ + tile.columns.begin;
-    if (step.op == Op::uniform) {
-      program_.fill_uniform_(reinterpret_cast<float*>(out), first, length, scalars[1].integer(), scalars[0].integer());
-    } else if (step.op == Op::arange) {
-      std::iota(reinterpret_cast<Index*>(out), reinterpret_cast<Index*>(out) + length, first);
-    } else {
-      with_storage_type(step.dtype, [&]<class T>(T value) {
-        value = std::is_integral_v<T> ? static_cast<T>(scalars->integer()) : static_cast<T>(scalars->real());
-        step.move(out, 0, &value, 0, 0, 1, length);
-      });
-    }
+  if (step.op == Op::uniform) {
+    program_.fill_uniform_(reinterpret_cast<float*>(out), first, stride, runs, length, scalars[1].integer(),
+                           scalars[0].integer());
+  } else if (step.op == Op::arange) {
+    auto* numbers = reinterpret_cast<Index*>(out);
+    for (Index run = 0; run < runs; ++run, numbers += length)
+      std::iota(numbers, numbers + length, first + run * stride);
+  } else {
+    with_storage_type(step.dtype, [&]<class T>(T value) {
+      value = std::is_integral_v<T> ? static_cast<T>(scalars->integer()) : static_cast<T>(scalars->real());
+      step.move(out, 0, &value, 0, 0, 1, length);
+    });
   }
 }
 
@@ -147,8 +167,8 @@ void add_tasks(const planner::Chain& chain, TaskBuilder& tasks) {
   const Index down = divide_up(program.rows(), rows);
   const Index tiles = program.planes() * down * across;
 
-  const int parts = tasks.parts_for(program.cycles_per_element() * static_cast<double>(chain.shape.numel()), tiles);
-  tasks.add(parts, [=](const Frame& frame, Part part) {
+  const double cycles = program.cycles_per_element() * static_cast<double>(chain.shape.numel());
+  tasks.add({cycles, tiles}, [=](const Frame& frame, Part part) {
     ChainRunner runner(program, frame);
     const Range share = part.of(tiles);
     Index plane = share.begin / across / down;

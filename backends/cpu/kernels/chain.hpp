@@ -66,11 +66,14 @@ class ChainRunner {
 
   ChainRunner(const ChainProgram& program, const Frame& frame);
   void run(const Tile& tile);
+  /// The same for any number of rows, of a panel's width at most.
+  void run_rows(Tile tile);
 
  private:
   using Step = ChainProgram::Step;
 
   [[nodiscard]] std::byte* home_of(const Step& step) { return &memory_[step.result * program_.register_stride_]; }
+  [[nodiscard]] static Index row_stride(const ChainProgram::Access& access, const Tile& tile);
   [[nodiscard]] std::byte* address(const ChainProgram::Access& access, const Step& step, const Tile& tile) const;
   const void* load(const Step& step, const Tile& tile, std::byte* spare) const;
   void generate(const Step& step, const Tile& tile, std::byte* out) const;

@@ -14,8 +14,9 @@ using BlockMove = void(void* to, Index to_stride, const void* from, Index row_st
                        Index columns);
 BlockMove* block_move(DType dtype);
 
-/// Elements `first` up to `first + count` of a draw.
-using UniformFill = void(float* out, Index first, Index count, std::uint64_t draw, std::uint64_t seed);
+/// [rows, columns] of a draw's elements from `first`, where its rows are `stride` apart.
+using UniformFill = void(float* out, Index first, Index stride, Index rows, Index columns, std::uint64_t draw,
+                         std::uint64_t seed);
 UniformFill* uniform_fill();
 
 }  // namespace hayate::cpu

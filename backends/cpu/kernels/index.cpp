@@ -34,7 +34,7 @@ void prefetch_slice(const Extent& extent, const T* plane, Index place) {
   if (place < 0 || place >= extent.size) return;
   const auto* slice = reinterpret_cast<const char*>(plane + place * extent.inner);
   const Index bytes = std::min<Index>(extent.inner * sizeof(T), most_bytes);
-  for (Index offset = 0; offset < bytes; offset += cache_line) __builtin_prefetch(slice + offset);
+  prefetch(slice, bytes);
   __builtin_prefetch(slice + bytes - 1);
 }
 
@@ -100,7 +100,7 @@ void add_index_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {
         add_into(extent, frame.at<T>(out), frame.at<Index>(index), frame.at<T>(in), part.of(slices), frame);
       }
     };
-    tasks.add(tasks.parts_for(cycles, slices), run).fault = Task::Fault::raises;
+    tasks.add({cycles, slices}, run).fault = Task::Fault::raises;
   });
 }
 

@@ -1,7 +1,7 @@
 // Each kind of kernel, as tasks.
 #pragma once
 
-#include "cpu/task.hpp"
+#include "cpu/task_builder.hpp"
 
 namespace hayate::cpu {
 

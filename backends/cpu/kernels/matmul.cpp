@@ -1,5 +1,9 @@
 // Chooses how each product is computed, from its shapes and layouts alone.
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
+#include <optional>
 #include <utility>
 
 #include "cpu/instruction_set.hpp"
@@ -33,7 +37,7 @@ void add_library_product(const planner::Product& product, const MatrixView& a, c
   const StorageId right = b.storage;
   const StorageId out = std::get<planner::Operand>(product.sink).storage;
   if (product.a.dtype == float64) {
-    tasks.add(tasks.parts_for(multiplications(a, b) / 4, shape.rows), [=](const Frame& frame, Part part) {
+    tasks.add(tasks.parts_for({multiplications(a, b) / 4, shape.rows}), [=](const Frame& frame, Part part) {
       eigen_product(shape, frame.at<double>(left), frame.at<double>(right), frame.at<double>(out), part.of(shape.rows));
     });
   } else {
@@ -49,7 +53,7 @@ void add_library_product(const planner::Product& product, const MatrixView& a, c
 // The result's columns are the kernel's vectors, so it computes the transpose where that is what should be stored.
 bool is_computed_transposed(const planner::Product& product, const MatrixView& b) {
   if (const auto* update = std::get_if<planner::Update>(&product.sink)) {
-    return update->parameter.layout == planner::panels_of_rows;
+    return update->parameter.layout == planner::weight_row_panels;
   }
   return b.columns() == 1;
 }
@@ -59,31 +63,92 @@ bool is_worth_compressing(const MatrixView& a, const MatrixView& b) {
   return b.columns() >= panel_width * 3 / 4 && a.columns() >= strip;
 }
 
-// Processors with AVX-512 mostly have 48 KB of L1, and the others 32.
-Index most_depth() { return instruction_set() == InstructionSet::avx512 ? max_depth : max_depth - strip; }
+Index most_depth(const MatrixView& a, const MatrixView& b) {
+  if (a.in_panels && !a.transposed && !is_worth_compressing(a, b)) return panel_width;  // so it is read where it lies
+  // Processors with AVX-512 mostly have 48 KB of L1, and the others 32.
+  return instruction_set() == InstructionSet::avx512 ? max_depth : max_depth - strip;
+}
+
+double cycles_per_result(const PanelProduct& job) {
+  if (const auto* chain = std::get_if<ChainProgram>(&job.sink)) return chain->cycles_per_element();
+  return std::holds_alternative<planner::Update>(job.sink) ? 1 : 0.25;
+}
+
+Task::Body body_of(PanelProduct job) {
+  return [job = std::move(job), run = panel_product_kernel()](const Frame& frame, Part part) { run(job, frame, part); };
+}
+
+// Adds up the parts' [rows, columns] of sums, a strip at a time, and hands them to the product's sink.
+void finish_partial_sums(const PanelProduct& job, const float* partial, int parts, const Frame& frame, Range strips) {
+  const Index columns = job.b.columns();
+  const auto* chain = std::get_if<ChainProgram>(&job.sink);
+  std::optional<ChainRunner> runner;
+  if (chain != nullptr) runner.emplace(*chain, frame);
+  std::array<float, strip * panel_width> tile;
+  for (Index row = strips.begin * strip; row < strips.end * strip; row += strip) {
+    const Range rows{row, std::min(row + strip, job.a.rows())};
+    const Index count = rows.size() * columns;
+    float* sums = runner ? tile.data() : frame.at<float>(std::get<StorageId>(job.sink)) + row * columns;
+    std::fill_n(sums, count, 0.0F);
+    for (int part = 0; part < parts; ++part) {
+      const float* terms = partial + (part * job.a.rows() + row) * columns;
+      std::transform(sums, sums + count, terms, sums, std::plus{});
+    }
+    if (runner) runner->run_rows({.rows = rows, .columns = {0, columns}, .product = sums, .product_stride = columns});
+  }
+}
+
+// A narrow product of a wide A, whose columns the threads have just made: they keep them, and exchange only sums.
+void add_split_product(const PanelProduct& job, int parts, TaskBuilder& tasks) {
+  const Index results = job.a.rows() * job.b.columns();
+  const auto bytes = static_cast<Index>(parts * results * sizeof(float));
+  const StorageId partial = tasks.scratch(bytes);
+  Task& multiply = tasks.add(parts, body_of({job.a, job.b, job.pieces, planner::no_storage, PartialSums{partial}}));
+  multiply.name = fmt::format("partial sums [{}, {}]", job.a.rows(), job.b.columns());
+  multiply.writes = {partial};
+
+  const Index strips = job.pieces.strips();
+  Task& finish = tasks.add({static_cast<double>(results), strips}, [=](const Frame& frame, Part part) {
+    if (part.count == 1) prefetch(frame.at<float>(partial), bytes);
+    finish_partial_sums(job, frame.at<float>(partial), parts, frame, part.of(strips));
+  });
+  for (const StorageId operand : {job.a.storage, job.b.storage}) {
+    finish.reads.erase(std::ranges::find(finish.reads, operand));  // once: the chain may read it too
+  }
+  finish.reads.push_back(partial);
+}
 
 void add_panel_product(const planner::Product& product, const MatrixView& a, const MatrixView& b, TaskBuilder& tasks) {
-  PanelProduct job{a, b, Pieces(a.rows(), a.columns(), most_depth()), planner::no_storage, {}};
-  const Panels result(a.rows(), b.columns());
-  double cycles_per_result = 1;
-  if (const auto* output = std::get_if<planner::Operand>(&product.sink)) {
-    job.sink = output->storage;
-    cycles_per_result = 0.25;
+  PanelProduct job{a, b, Pieces(a.rows(), {0, a.columns()}, most_depth(a, b)), planner::no_storage, {}};
+  const auto* update = std::get_if<planner::Update>(&product.sink);
+  if (update != nullptr) {
+    job.sink = *update;
   } else if (const auto* chain = std::get_if<planner::Chain>(&product.sink)) {
-    cycles_per_result = job.sink.emplace<ChainProgram>(*chain).cycles_per_element();
+    job.sink.emplace<ChainProgram>(*chain);
   } else {
-    job.sink = std::get<planner::Update>(product.sink);
+    job.sink = std::get<planner::Operand>(product.sink).storage;
   }
-  if (a.rows() > 0 && is_worth_compressing(a, b)) job.compressed = add_compression(a, job.pieces, tasks);
+  const Panels result(a.rows(), b.columns());
+  if (result.floats() == 0 && update == nullptr) return;
 
-  const StorageId compressed = job.compressed;
+  const bool compresses = result.floats() > 0 && is_worth_compressing(a, b);
+  const int a_parts = tasks.column_parts(a.storage);
+  if (update == nullptr && !compresses && !a.transposed && a_parts > 1 && 2 * b.columns() * a_parts <= a.columns() &&
+      result.count() == 1) {
+    return add_split_product(job, a_parts, tasks);
+  }
+  if (compresses) job.compressed = add_compression(a, job.pieces, tasks);
+
   const double cycles = multiplications(a, b) / multiplications_per_cycle + static_cast<double>(b.lines.floats()) / 8 +
-                        cycles_per_result * static_cast<double>(result.floats());
-  Task& task = tasks.add(
-      tasks.parts_for(cycles, result.count() * result.strips()),
-      [job = std::move(job), run = panel_product_kernel()](const Frame& frame, Part part) { run(job, frame, part); });
-  if (compressed != planner::no_storage) task.reads.push_back(compressed);
-  if (std::holds_alternative<planner::Update>(product.sink)) task.fault = Task::Fault::obeys;
+                        cycles_per_result(job) * static_cast<double>(result.floats());
+  const Work work{cycles, result.count() * result.strips(), tasks.most_column_parts()};
+  const StorageId left = compresses ? job.compressed : a.storage;
+  Task& task = tasks.add(work, body_of(std::move(job)));
+  if (compresses) task.reads.push_back(left);
+  if (update != nullptr) task.fault = Task::Fault::obeys;
+  const bool is_split_by_columns = result.count() >= task.parts;
+  task.read_by_all = is_split_by_columns ? left : b.storage;
+  if (is_split_by_columns) tasks.note_split_by_columns(task);
 }
 
 }  // namespace

@@ -8,10 +8,11 @@
 #endif
 
 #include <algorithm>
+#include <cstring>
 #include <type_traits>
 
 #include "cpu/kernels/compress.hpp"
-#include "cpu/kernels/simd-inl.hpp"
+#include "cpu/kernels/sparse_forms-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace hayate::cpu::HWY_NAMESPACE {
@@ -29,43 +30,72 @@ struct DenseStrip {
   Index depth_stride;
 };
 
+template <int band_height>
 struct SparseStrip {
+  explicit SparseStrip(Piece& piece)
+      : ends(piece.ends.data()), values(piece.values()), row_stride(piece.room), columns(piece.columns()) {}
+
   const std::uint16_t* ends;
   const float* values;
+  Index row_stride;
   const std::uint8_t* columns;
 };
 
-// Two multipliers with a latency of four need eight sums in flight. With 32 registers, twice that saves loads.
-inline constexpr int sums_in_flight = 8;
-inline constexpr int dense_sums = lanes == 16 ? 16 : 8;
+// With 32 registers, more sums than the multipliers need save loads.
+inline constexpr int dense_sums = lanes == 16 ? 16 : sums_in_flight;
 
-/// c[row, :] = sum over the k where a[row, k] != 0 of a[row, k] * b[k, :], for `vectors` of columns from `column`.
-/// Entries are taken in pairs, into separate sums where the columns alone give too few.
-template <int vectors, class Sink>
-HWY_INLINE void multiply_sparse(const SparseStrip& a, Index rows, const Block& b, Index column, Sink& sink) {
-  constexpr int sets = vectors < sums_in_flight ? 2 : 1;
-  const float* b_data = b.data + column;
-  const Index width = b.width;
-  const auto [ends, values, columns] = a;
-  Index entry = 0;
-  for (Index row = 0; row < rows; ++row) {
-    Vector sums[sets][vectors];
+template <int height, int vectors>
+HWY_INLINE void clear(Vector (&sums)[height][vectors]) {
+  HAYATE_UNROLL
+  for (int i = 0; i < height * vectors; ++i) sums[i / vectors][i % vectors] = zeros();
+}
+
+template <int height, int vectors>
+HWY_INLINE void add_outer_product(Vector (&sums)[height][vectors], const float* a_column, Index a_stride,
+                                  const float* b_row) {
+  Vector b_vectors[vectors];
+  HAYATE_UNROLL
+  for (int j = 0; j < vectors; ++j) b_vectors[j] = load(b_row + j * lanes);
+  HAYATE_UNROLL
+  for (int i = 0; i < height; ++i) {
+    const Vector factor = splat(a_column[i * a_stride]);
     HAYATE_UNROLL
-    for (int i = 0; i < sets * vectors; ++i) sums[i / vectors][i % vectors] = zeros();
-    for (const Index end = ends[row]; entry < end; entry += 2) {
+    for (int j = 0; j < vectors; ++j) sums[i][j] = hn::MulAdd(factor, b_vectors[j], sums[i][j]);
+  }
+}
+
+template <int vectors, class Sink>
+HWY_INLINE void put_row(const Vector (&sums)[vectors], Index offset, Sink& sink) {
+  HAYATE_UNROLL
+  for (int j = 0; j < vectors; ++j) sink.put(offset + j * lanes, sums[j]);
+}
+
+/// c[row, :] = sum over the k where the row's band has an entry of a[row, k] * b[k, :], for `vectors` of columns from
+/// `column`.
+template <int vectors, int height, class Sink>
+HWY_INLINE void multiply_sparse(const SparseStrip<height>& a, Index rows, const Block& b, Index column, Sink& sink) {
+  constexpr int at_once = entries_at_once(height);
+  constexpr int sets = at_once > 1 ? 2 : 1;
+  const float* b_data = b.data + column;
+  const Index width = vectors * lanes == panel_width ? panel_width : b.width;
+  Index entry = 0;
+  for (Index row = 0; row < rows; row += height) {
+    Vector sums[sets][height][vectors];
+    HAYATE_UNROLL
+    for (auto& set : sums) clear(set);
+    for (const Index end = a.ends[row / height]; entry < end; entry += at_once) {
+      std::uint32_t columns = 0;  // one load for all, since loads are what limits this loop
+      std::memcpy(&columns, a.columns + entry, at_once);
       HAYATE_UNROLL
-      for (int i = 0; i < 2; ++i) {
-        const Vector factor = splat(values[entry + i]);
-        const float* b_row = b_data + columns[entry + i] * width;
-        HAYATE_UNROLL
-        for (int j = 0; j < vectors; ++j) {
-          sums[i % sets][j] = hn::MulAdd(factor, load(b_row + j * lanes), sums[i % sets][j]);
-        }
+      for (int i = 0; i < at_once; ++i, columns >>= 8) {
+        add_outer_product(sums[i % sets], a.values + entry + i, a.row_stride, b_data + (columns & 0xFF) * width);
       }
     }
     HAYATE_UNROLL
-    for (int j = 0; j < vectors; ++j) {
-      sink.put(row * width + column + j * lanes, sets == 1 ? sums[0][j] : hn::Add(sums[0][j], sums[sets - 1][j]));
+    for (int j = 0; j < vectors * (sets - 1); ++j) sums[0][0][j] = hn::Add(sums[0][0][j], sums[sets - 1][0][j]);
+    HAYATE_UNROLL
+    for (int i = 0; i < height; ++i) {
+      if (i == 0 || row + i < rows) put_row(sums[0][i], (row + i) * width + column, sink);
     }
   }
 }
@@ -74,25 +104,14 @@ HWY_INLINE void multiply_sparse(const SparseStrip& a, Index rows, const Block& b
 template <int height, int vectors, class Sink>
 HWY_INLINE void multiply_dense_rows(const DenseStrip& a, Index row, const Block& b, Index column, Sink& sink) {
   Vector sums[height][vectors];
-  HAYATE_UNROLL
-  for (int i = 0; i < height * vectors; ++i) sums[i / vectors][i % vectors] = zeros();
+  clear(sums);
   const float* a_data = a.data + row * a.row_stride;
   const float* b_row = b.data + column;
   for (Index k = b.depth; k > 0; --k, a_data += a.depth_stride, b_row += b.width) {
-    Vector b_vectors[vectors];
-    HAYATE_UNROLL
-    for (int j = 0; j < vectors; ++j) b_vectors[j] = load(b_row + j * lanes);
-    HAYATE_UNROLL
-    for (int i = 0; i < height; ++i) {
-      const Vector factor = splat(a_data[i * a.row_stride]);
-      HAYATE_UNROLL
-      for (int j = 0; j < vectors; ++j) sums[i][j] = hn::MulAdd(factor, b_vectors[j], sums[i][j]);
-    }
+    add_outer_product(sums, a_data, a.row_stride, b_row);
   }
   HAYATE_UNROLL
-  for (int i = 0; i < height * vectors; ++i) {
-    sink.put((row + i / vectors) * b.width + column + i % vectors * lanes, sums[i / vectors][i % vectors]);
-  }
+  for (int i = 0; i < height; ++i) put_row(sums[i], (row + i) * b.width + column, sink);
 }
 
 /// Covers a block's width from `column` with calls of `visit(count of vectors, column)`, the widest first.
@@ -107,19 +126,19 @@ HWY_INLINE void for_each_span(Index column, Index width, Visit visit) {
 
 inline constexpr int widest_span = std::min<int>(sums_in_flight, panel_width / lanes);
 
-// The sink is copied in and out, so that the compiler can keep it in registers across the stores.
+// The sink is copied, so that the compiler can keep it in registers across the stores.
 
-template <class Sink>
-HWY_NOINLINE void multiply(SparseStrip a, Index rows, Block b, Sink& shared_sink) {
+template <int height, class Sink>
+HWY_NOINLINE void multiply(SparseStrip<height> a, Index rows, Block b, const Sink& shared_sink) {
   Sink sink = shared_sink;
   for_each_span<widest_span>(0, b.width, [&](auto vectors, Index column) HWY_ATTR HAYATE_ALWAYS_INLINE {
     multiply_sparse<vectors()>(a, rows, b, column, sink);
   });
-  shared_sink = sink;
+  sink.finish();
 }
 
 template <class Sink>
-HWY_NOINLINE void multiply(DenseStrip a, Index rows, Block b, Sink& shared_sink) {
+HWY_NOINLINE void multiply(DenseStrip a, Index rows, Block b, const Sink& shared_sink) {
   constexpr int height = 4;
   Sink sink = shared_sink;
   Index row = 0;
@@ -138,7 +157,7 @@ HWY_NOINLINE void multiply(DenseStrip a, Index rows, Block b, Sink& shared_sink)
       multiply_dense_rows<1, vectors()>(a, row, b, column, sink);
     });
   }
-  shared_sink = sink;
+  sink.finish();
 }
 
 }  // namespace hayate::cpu::HWY_NAMESPACE

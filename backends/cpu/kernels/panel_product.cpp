@@ -25,6 +25,7 @@ HWY_INLINE Vector plus_earlier(Vector sum, const float* earlier, Index offset) {
 
 struct TileSink {
   HWY_INLINE void put(Index offset, Vector sum) const { store(plus_earlier(sum, earlier, offset), tile + offset); }
+  HWY_INLINE void finish() const {}
 
   float* tile;
   const float* earlier;
@@ -35,19 +36,23 @@ struct UpdateSink {
   HWY_INLINE void put(Index offset, Vector sum) {
     finite.add(update_vector(rule, plus_earlier(sum, earlier, offset), targets, start + offset));
   }
+  HWY_INLINE void finish() const { *finite_flag = finite.passed() ? 1 : 0; }
 
   Rule rule;
   UpdateTargets<float> targets;
   Index start = 0;
   const float* earlier = nullptr;
+  std::uint8_t* finite_flag = nullptr;
   FiniteCheck finite{};
 };
 
 class Multiplier {
  public:
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the scratch arrays are written before they are read
-  Multiplier(const PanelProduct& job, const Frame& frame)
+  Multiplier(const PanelProduct& job, const Frame& frame, const Pieces& pieces)
       : job_(job),
+        direction_(frame.direction()),
+        pieces_(pieces),
         panels_(job.a.rows(), job.b.columns()),
         a_(frame.at<float>(job.a.storage)),
         b_(frame.at<float>(job.b.storage)),
@@ -55,12 +60,12 @@ class Multiplier {
 
   [[nodiscard]] const Panels& panels() const { return panels_; }
 
-  // Calls `finish(panel, strip's rows, its sums over earlier blocks or null, room for its sums)` once the last block
-  // is in place.
+  // Calls `finish(panel, a strip's rows, the sink that has its sums so far)` once the last block is in place.
   template <class Finish>
-  void run(Part part, Panels::Order order, Finish finish) {
-    const Index last_block = job_.pieces.blocks() - 1;
-    panels_.for_each_piece(part, order, [&](Index panel, Range share) HWY_ATTR {
+  void run(Part part, Finish finish) {
+    const Index last_block = pieces_.blocks() - 1;
+    bool is_first_meeting = compressed_ != nullptr && part.count > 1;
+    panels_.for_each_piece(part, direction_, [&](Index panel, Range share) HWY_ATTR {
       const Index width = panels_.width(panel);
       const Index height = last_block == 0 ? share.size() : tile_rows;
       for (Index top = share.begin; top < share.end; top += height) {
@@ -68,6 +73,7 @@ class Multiplier {
         for (Index block = 0; block <= last_block; ++block) {
           take_block(panel, block);
           for (Index row = top; row < bottom; row += strip) {
+            if (is_first_meeting) prefetch_pieces(block, row, {top, bottom});
             const Range rows{row, std::min(row + strip, bottom)};
             float* sums = last_block == 0 ? tile_ : tile_ + (row - top) * width;
             TileSink sink{sums, block == 0 ? nullptr : sums};
@@ -79,30 +85,47 @@ class Multiplier {
           }
         }
       }
+      is_first_meeting = false;
     });
   }
 
   template <class Sink>
-  void multiply_strip(Range rows, Sink& sink) {
-    const Index depth = job_.pieces.depth();
-    if (compressed_ != nullptr) {
-      Piece& piece = job_.pieces.at(compressed_, block_number_, rows.begin);
-      if (!piece.is_sparse) return multiply(DenseStrip{piece.values(), depth, 1}, rows.size(), block_, sink);
-      if (is_block_finite_) {
-        return multiply(SparseStrip{piece.ends.data(), piece.values(), piece.columns(depth)}, rows.size(), block_,
-                        sink);
-      }
+  void multiply_strip(Range rows, const Sink& sink) {
+    if (compressed_ == nullptr) return multiply(strip_of_a(rows), rows.size(), block_, sink);
+    Piece& piece = pieces_.at(compressed_, block_number_, rows.begin);
+    if (piece.form == Piece::Form::dense) {
+      multiply(DenseStrip{piece.values(), piece.room, 1}, rows.size(), block_, sink);
+    } else if (!is_block_finite_) {
+      multiply(strip_of_a(rows), rows.size(), block_, sink);  // zero times infinity must give its NaN
+    } else if (piece.form == Piece::Form::single_rows) {
+      multiply(SparseStrip<1>(piece), rows.size(), block_, sink);
+    } else if constexpr (rows_are_short) {
+      multiply(SparseStrip<2>(piece), rows.size(), block_, sink);
     }
-    multiply(strip_of_a(rows), rows.size(), block_, sink);
   }
 
  private:
+  // Pieces lie apart, and may be in another core's cache when first met. This asks for the next one, and the header
+  // after that.
+  void prefetch_pieces(Index block, Index row, Range rows) const {
+    const auto advance = [&]() -> const Piece& {
+      if (row += strip; row >= rows.end) {
+        row = rows.begin;
+        block = std::min(block + 1, pieces_.blocks() - 1);
+      }
+      return pieces_.at(compressed_, block, row);
+    };
+    const Piece& next = advance();
+    __builtin_prefetch(&advance());
+    prefetch(&next, next.bytes);
+  }
+
   void take_block(Index panel, Index number) {
     const MatrixView& b = job_.b;
-    const Range depth = job_.pieces.block(number);
+    const Range depth = pieces_.block(number);
     const Index width = panels_.width(panel);
     block_number_ = number;
-    if (b.in_panels && !b.transposed) {
+    if (b.is_weight && !b.transposed) {
       block_ = {b_ + b.lines.offset(panel, depth.begin), depth.size(), width};
       const std::uint8_t* flags = b.lines.finite_flag(b_, panel, depth.begin);
       is_block_finite_ = std::all_of(flags, flags + divide_up(depth.size(), strip), [](int flag) { return flag != 0; });
@@ -114,17 +137,18 @@ class Multiplier {
 
   DenseStrip strip_of_a(Range rows) {
     const MatrixView& a = job_.a;
-    const Range depth = job_.pieces.block(block_number_);
-    if (a.in_panels) {
-      copy_block(a, a_, rows, depth, unpacked_, max_depth, depth.size());
-      return {unpacked_, max_depth, 1};
+    const Range depth = pieces_.block(block_number_);
+    if (a.transposed) return {a_ + a.offset(depth.begin, rows.begin), 1, a.line_stride(rows.begin)};
+    if (!a.in_panels || depth.begin % panel_width + depth.size() <= panel_width) {
+      return {a_ + a.offset(rows.begin, depth.begin), a.line_stride(depth.begin), 1};
     }
-    const Index stride = a.lines.breadth();
-    if (a.transposed) return {a_ + a.offset(depth.begin, rows.begin), 1, stride};
-    return {a_ + a.offset(rows.begin, depth.begin), stride, 1};
+    copy_block(a, a_, rows, depth, unpacked_, max_depth, depth.size());
+    return {unpacked_, max_depth, 1};
   }
 
   const PanelProduct& job_;
+  Direction direction_;
+  Pieces pieces_;
   Panels panels_;
   const float* a_;
   const float* b_;
@@ -139,7 +163,7 @@ class Multiplier {
 
 void multiply_into(float* out, Multiplier& multiplier, Part part) {
   const Panels& panels = multiplier.panels();
-  multiplier.run(part, Panels::Order::first_to_last, [&](Index panel, Range rows, TileSink sink) HWY_ATTR {
+  multiplier.run(part, [&](Index panel, Range rows, TileSink sink) HWY_ATTR {
     multiplier.multiply_strip(rows, sink);
     const Range columns = panels.columns(panel);
     const float* sums = sink.tile;
@@ -153,37 +177,38 @@ void multiply_into(float* out, Multiplier& multiplier, Part part) {
 void multiply_into(const ChainProgram& chain, const Frame& frame, Multiplier& multiplier, Part part) {
   const Panels& panels = multiplier.panels();
   ChainRunner runner(chain, frame);
-  multiplier.run(part, Panels::Order::first_to_last, [&](Index panel, Range rows, TileSink sink) HWY_ATTR {
+  multiplier.run(part, [&](Index panel, Range rows, TileSink sink) HWY_ATTR {
     multiplier.multiply_strip(rows, sink);
-    const Index width = panels.width(panel);
-    const Index height = chain.tile_elements() / width;
-    for (Index row = rows.begin; row < rows.end; row += height) {
-      runner.run({.rows = {row, std::min(row + height, rows.end)},
-                  .columns = panels.columns(panel),
-                  .product = sink.tile + (row - rows.begin) * width,
-                  .product_stride = width});
-    }
+    runner.run_rows(
+        {.rows = rows, .columns = panels.columns(panel), .product = sink.tile, .product_stride = panels.width(panel)});
   });
 }
 
-// Panels go last to first, the reverse of the forward product's order, so that each starts on what the other left
-// in cache.
 void multiply_into(const planner::Update& update, const Frame& frame, Multiplier& multiplier, Part part) {
   const Panels& panels = multiplier.panels();
   const UpdateTargets<float> targets(update, frame);
   with_rule<Vector>(update, frame, part, [&]<class Rule>(const Rule& rule) HWY_ATTR {
     if constexpr (!std::is_same_v<Rule, AssignRule<Vector>>) {
-      multiplier.run(part, Panels::Order::last_to_first, [&](Index panel, Range rows, TileSink tile) HWY_ATTR {
-        UpdateSink<Rule> sink{rule, targets, panels.offset(panel, rows.begin), tile.earlier};
+      UpdateSink<Rule> sink{rule, targets};
+      multiplier.run(part, [&](Index panel, Range rows, TileSink tile) HWY_ATTR {
+        sink.start = panels.offset(panel, rows.begin);
+        sink.earlier = tile.earlier;
+        sink.finite_flag = panels.finite_flag(targets.data[0], panel, rows.begin);
         multiplier.multiply_strip(rows, sink);
-        *panels.finite_flag(targets.data[0], panel, rows.begin) = sink.finite.passed() ? 1 : 0;
       });
     }
   });
 }
 
 void run_panel_product(const PanelProduct& job, const Frame& frame, Part part) {
-  Multiplier multiplier(job, frame);
+  if (const auto* partial = std::get_if<PartialSums>(&job.sink)) {
+    const Range panels = part.of(divide_up(job.a.columns(), panel_width));
+    const Range inner{panels.begin * panel_width, std::min(panels.end * panel_width, job.a.columns())};
+    Multiplier multiplier(job, frame, Pieces(job.a.rows(), inner, job.pieces.depth()));
+    return multiply_into(frame.at<float>(partial->storage) + part.index * job.a.rows() * job.b.columns(), multiplier,
+                         {});
+  }
+  Multiplier multiplier(job, frame, job.pieces);
   if (const auto* update = std::get_if<planner::Update>(&job.sink)) {
     multiply_into(*update, frame, multiplier, part);
   } else if (const auto* chain = std::get_if<ChainProgram>(&job.sink)) {

@@ -16,14 +16,14 @@ inline constexpr Index strip = 16;
 inline constexpr Index panel_width = 64;
 
 /// A [length, breadth] matrix stored as [panel][length][64], the last panel narrower and padded with zeros to whole
-/// strips. A byte follows for each strip of rows in each panel, set if all its values are finite: zeros in a
-/// product's other operand can be skipped only then.
+/// strips. After a weight, a byte follows for each strip of rows in each panel, set if all its values are finite: zeros
+/// in a product's other operand can be skipped only then.
 class Panels {
  public:
   Panels(Index length, Index breadth) : length_(length), breadth_(breadth) {}
   explicit Panels(const planner::Operand& operand)
-      : Panels(operand.shape[operand.layout == planner::panels_of_rows ? 1 : 0],
-               operand.shape[operand.layout == planner::panels_of_rows ? 0 : 1]) {}
+      : Panels(operand.shape[operand.layout == planner::weight_row_panels ? 1 : 0],
+               operand.shape[operand.layout == planner::weight_row_panels ? 0 : 1]) {}
 
   [[nodiscard]] Index length() const { return length_; }
   [[nodiscard]] Index breadth() const { return breadth_; }
@@ -45,17 +45,15 @@ class Panels {
     return reinterpret_cast<Byte*>(data + floats()) + panel * flags_per_panel() + row / strip;
   }
 
-  enum class Order : std::uint8_t { first_to_last, last_to_first };
-
   /// Calls `visit(panel, rows)` for a part's share: consecutive panels, the outer two perhaps cut between strips.
   template <class Visit>
-  void for_each_piece(Part part, Order order, Visit visit) const {
+  void for_each_piece(Part part, Direction direction, Visit visit) const {
     if (floats() == 0) return;
     const Index begin = boundary(part.index, part.count);
     const Index end = boundary(part.index + 1, part.count);
     const Range panels{begin / strips(), divide_up(end, strips())};
     for (Index i = 0; i < panels.size(); ++i) {
-      const Index panel = order == Order::first_to_last ? panels.begin + i : panels.end - 1 - i;
+      const Index panel = direction == Direction::forwards ? panels.begin + i : panels.end - 1 - i;
       const Index top = panel * strips();
       const Range rows{std::max<Index>(begin - top, 0) * strip, std::min((end - top) * strip, length_)};
       if (rows.size() > 0) visit(panel, rows);
@@ -92,7 +90,8 @@ struct MatrixView {
       : storage(operand.storage),
         lines(operand),
         in_panels(operand.layout != backend::Layout::row_major),
-        transposed(transpose != (operand.layout == planner::panels_of_rows)) {}
+        is_weight(in_panels && operand.layout != planner::activation_panels),
+        transposed(transpose != (operand.layout == planner::weight_row_panels)) {}
 
   [[nodiscard]] MatrixView flipped() const {
     MatrixView view = *this;
@@ -112,6 +111,7 @@ struct MatrixView {
   StorageId storage;
   Panels lines;
   bool in_panels;
+  bool is_weight;  ///< Only a weight's padding and flags are filled in.
   bool transposed;
 };
 

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "cpu/kernels/kernels.hpp"
+#include "cpu/kernels/panels.hpp"
 
 #define HWY_TARGET_INCLUDE "cpu/kernels/reduce.cpp"
 #include "cpu/kernels/per_target.hpp"
@@ -16,12 +17,13 @@ namespace {
 #include "formulas/elementwise.inc"
 
 // How many results, or running totals of one result, a loop carries at once.
-constexpr Index width = 64;
+constexpr Index width = panel_width;
 
 struct Extent {
   Index outer;
   Index count;
   Index inner;
+  bool in_panels = false;
 
   [[nodiscard]] Index spans() const { return divide_up(inner, width); }
 };
@@ -68,7 +70,7 @@ HWY_INLINE Total<op, T> fold_line(const T* in, Index count) {
 // Reduces over `along` only, for the spans of results in `share`.
 template <Op op, class T, class Out>
 void fold(const Extent& extent, const T* in, Out* out, Range along, Range share) {
-  const auto [outer, count, inner] = extent;
+  const auto [outer, count, inner, in_panels] = extent;
   if (inner == 1) {
     for (Index i = share.begin; i < share.end; ++i) {
       out[i] = static_cast<Out>(fold_line<op>(in + i * count + along.begin, along.size()));
@@ -79,21 +81,48 @@ void fold(const Extent& extent, const T* in, Out* out, Range along, Range share)
     const Index plane = span / extent.spans();
     const Index column = span % extent.spans() * width;
     const Index columns = std::min(width, inner - column);
-    const T* first = in + (plane * count + along.begin) * inner + column;
+    const Index stride = in_panels ? Panels(count, inner).width(span) : inner;
+    const T* first = in + (in_panels ? column * count : plane * count * inner + column) + along.begin * stride;
     Total<op, T> totals[width];
     if (columns == width) {
-      fold_rows<op>(first, along.size(), inner, width, totals);  // a constant width keeps the totals in registers
+      fold_rows<op>(first, along.size(), stride, width, totals);  // a constant width keeps the totals in registers
     } else {
-      fold_rows<op>(first, along.size(), inner, columns, totals);
+      fold_rows<op>(first, along.size(), stride, columns, totals);
     }
     for (Index i = 0; i < columns; ++i) out[plane * inner + column + i] = static_cast<Out>(totals[i]);
+  }
+}
+
+// As locate(), for one line: a pass for the best value and a pass for its place, both in vectors.
+template <Op op>
+HWY_INLINE Index locate_in_line(const float* line, Index count) {
+  const Vector worst = splat(identity<op, float>());
+  const auto part_at = [&](Index i) HWY_ATTR {
+    return i + lanes <= count ? load(line + i)
+                              : hn::IfThenElse(hn::FirstN(floats, count - i), load_first(line + i, count - i), worst);
+  };
+  Vector best = worst;
+  for (Index i = 0; i < count; i += lanes) {
+    const Vector part = part_at(i);
+    if (const auto nan = hn::FindFirstTrue(floats, hn::IsNaN(part)); nan >= 0) return i + nan;
+    best = op == Op::maximum ? hn::Max(best, part) : hn::Min(best, part);
+  }
+  best = op == Op::maximum ? hn::MaxOfLanes(floats, best) : hn::MinOfLanes(floats, best);
+  for (Index i = 0;; i += lanes) {
+    if (const auto lane = hn::FindFirstTrue(floats, hn::Eq(part_at(i), best)); lane >= 0) return i + lane;
   }
 }
 
 // The first place of the greatest or least element, or of a NaN.
 template <Op op, class T>
 void locate(const Extent& extent, const T* in, std::int64_t* out, Range share) {
-  const auto [outer, count, inner] = extent;
+  const auto [outer, count, inner, in_panels] = extent;
+  if constexpr (std::is_same_v<T, float>) {
+    if (inner == 1) {
+      for (Index i = share.begin; i < share.end; ++i) out[i] = locate_in_line<op>(in + i * count, count);
+      return;
+    }
+  }
   for (Index result = share.begin; result < share.end; ++result) {
     const T* line = inner == 1 ? in + result * count : in + result / inner * count * inner + result % inner;
     T best = line[0];
@@ -111,10 +140,9 @@ void locate(const Extent& extent, const T* in, std::int64_t* out, Range share) {
 template <Op op, class T>
 void add_locate(const Extent& extent, StorageId in, StorageId out, TaskBuilder& tasks) {
   const Index results = extent.outer * extent.inner;
-  tasks.add(tasks.parts_for(2.0 * static_cast<double>(results * extent.count), results),
-            [=](const Frame& frame, Part part) {
-              locate<op>(extent, frame.at<T>(in), frame.at<std::int64_t>(out), part.of(results));
-            });
+  tasks.add({2.0 * static_cast<double>(results * extent.count), results}, [=](const Frame& frame, Part part) {
+    locate<op>(extent, frame.at<T>(in), frame.at<std::int64_t>(out), part.of(results));
+  });
 }
 
 template <Op op, class T>
@@ -124,11 +152,14 @@ void add_fold(const Extent& extent, StorageId in, StorageId out, TaskBuilder& ta
   const Index results = extent.outer * extent.inner;
   const Index spans = extent.outer * extent.spans();
   const double cycles = static_cast<double>(results * extent.count) / 4;
-  const int parts = tasks.parts_for(cycles, std::max(spans, extent.count));
+  const int parts = tasks.parts_for({cycles, std::max(spans, extent.count)});
   if (spans >= parts) {
-    tasks.add(parts, [=](const Frame& frame, Part part) {
+    const bool keeps_columns = extent.outer == 1;
+    const Work work{cycles, spans, keeps_columns ? tasks.column_parts(in) : 1};
+    const Task& task = tasks.add(work, [=](const Frame& frame, Part part) {
       fold<op>(extent, frame.at<T>(in), frame.at<Out>(out), {0, extent.count}, part.of(spans));
     });
+    if (keeps_columns) tasks.note_split_by_columns(task);
     return;
   }
 
@@ -154,7 +185,7 @@ void add_reduction(const planner::Primitive& primitive, TaskBuilder& tasks) {
   const planner::Operand& input = primitive.inputs[0];
   const auto [first, last] = primitive.node.attributes;
   const Extent extent{input.shape.product(0, first), input.shape.product(first, last),
-                      input.shape.product(last, input.shape.rank())};
+                      input.shape.product(last, input.shape.rank()), input.layout == planner::activation_panels};
   if (extent.outer * extent.inner == 0) return;
   with_storage_type(input.dtype, [&]<class T>(T) {
     const Op op = primitive.node.op;

@@ -34,7 +34,7 @@ HWY_INLINE void store(Vector vector, float* to) { hn::StoreU(vector, floats, to)
 
 /// The first `count` lanes, and zeros. Memory past them is not touched.
 HWY_INLINE Vector load_first(const float* from, Index count) {
-#if HWY_MEM_OPS_MIGHT_FAULT
+#if HWY_MEM_OPS_MIGHT_FAULT || HWY_TARGET == HWY_SCALAR
   if (count >= lanes) return load(from);
   std::array<float, lanes> padded{};
   for (Index i = 0; i < count; ++i) padded[i] = from[i];

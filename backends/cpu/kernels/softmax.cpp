@@ -35,13 +35,18 @@ HWY_INLINE double greatest(const double* x, Index count) {
 
 // The sum of exp(x - shift), whose terms also go to `terms` unless that is null.
 HWY_INLINE float sum_exponentials(const float* x, Index count, float shift, float* terms) {
-  Vector sum = zeros();
-  for (Index i = 0; i < count; i += lanes) {
-    const Vector term = vector_exp(hn::Sub(load_logits(x + i, count - i), splat(shift)));
-    if (terms != nullptr) store_first(term, terms + i, count - i);
-    sum = hn::Add(sum, term);
+  constexpr Index chunk = 64 * lanes;  // summed in float32, so short enough to lose little
+  double total = 0;
+  for (Index start = 0; start < count; start += chunk) {
+    Vector sum = zeros();
+    for (Index i = start; i < std::min(start + chunk, count); i += lanes) {
+      const Vector term = vector_exp(hn::Sub(load_logits(x + i, count - i), splat(shift)));
+      if (terms != nullptr) store_first(term, terms + i, count - i);
+      sum = hn::Add(sum, term);
+    }
+    total += hn::GetLane(hn::SumOfLanes(floats, sum));
   }
-  return hn::GetLane(hn::SumOfLanes(floats, sum));
+  return static_cast<float>(total);
 }
 
 HWY_INLINE double sum_exponentials(const double* x, Index count, double shift, double* terms) {
@@ -114,7 +119,7 @@ void add_softmax_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) 
   const Index rows = shape.product(0, shape.rank() - 1);
   const Index classes = shape.rank() == 0 ? 1 : shape[shape.rank() - 1];
   auto* run = primitive.node.dtype == float32 ? HAYATE_DISPATCH(run_rows<float>) : HAYATE_DISPATCH(run_rows<double>);
-  Task& task = tasks.add(tasks.parts_for(static_cast<double>(rows * (60 + classes)), rows),
+  Task& task = tasks.add({static_cast<double>(rows * (60 + classes)), rows},
                          [=](const Frame& frame, Part part) { run(primitive, classes, frame, part.of(rows)); });
   if (primitive.inputs.size() > 1) task.fault = Task::Fault::raises;
 }

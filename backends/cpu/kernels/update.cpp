@@ -35,7 +35,7 @@ void update_float32(const planner::Update& update, const Frame& frame, Part part
       return;
     }
     const Panels panels(update.parameter);
-    panels.for_each_piece(part, Panels::Order::last_to_first, [&](Index panel, Range rows) HWY_ATTR {
+    panels.for_each_piece(part, frame.direction(), [&](Index panel, Range rows) HWY_ATTR {
       for (Index row = rows.begin; row < rows.end; row += strip) {
         const Range range{panels.offset(panel, row), panels.offset(panel, std::min(row + strip, rows.end))};
         *panels.finite_flag(targets.data[0], panel, row) = update_range(rule, gradient, targets, range) ? 1 : 0;
@@ -68,10 +68,9 @@ namespace hayate::cpu {
 void add_tasks(const planner::Update& update, TaskBuilder& tasks) {
   const Index count = update.parameter.shape.numel();
   auto* run = update.parameter.dtype == float32 ? HAYATE_DISPATCH(update_float32) : HAYATE_DISPATCH(update_float64);
-  tasks
-      .add(tasks.parts_for(static_cast<double>(count) / 2, divide_up(count, strip)),
-           [run, update](const Frame& frame, Part part) { run(update, frame, part); })
-      .fault = Task::Fault::obeys;
+  const Work work{static_cast<double>(count) / 2, divide_up(count, strip), tasks.column_parts(update.gradient)};
+  Task& task = tasks.add(work, [run, update](const Frame& frame, Part part) { run(update, frame, part); });
+  task.fault = Task::Fault::obeys;
 }
 
 void add_check_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <string_view>
 
 namespace hayate::backend {
 
@@ -63,18 +65,18 @@ enum class Op : std::uint8_t {
 /// Ops of one family are planned alike, and share a file in each backend.
 enum class Family : std::uint8_t { none, generator, view, elementwise, matmul, reduce, index, softmax, check, update };
 
-constexpr Family family_of(Op op) {
-#define HAYATE_OP(name, family) Family::family,
-  constexpr Family families[] = {HAYATE_OPS(HAYATE_OP)};
-#undef HAYATE_OP
-  return families[static_cast<int>(op)];
-}
+struct OpTraits {
+  std::string_view name;
+  Family family;
+};
 
-constexpr const char* name_of(Op op) {
-#define HAYATE_OP(name, family) #name,
-  constexpr const char* names[] = {HAYATE_OPS(HAYATE_OP)};
+inline constexpr std::array op_traits{
+#define HAYATE_OP(name, family) OpTraits{#name, Family::family},
+    HAYATE_OPS(HAYATE_OP)
 #undef HAYATE_OP
-  return names[static_cast<int>(op)];
-}
+};
+
+constexpr std::string_view name_of(Op op) { return op_traits[static_cast<int>(op)].name; }
+constexpr Family family_of(Op op) { return op_traits[static_cast<int>(op)].family; }
 
 }  // namespace hayate::backend
