@@ -33,8 +33,9 @@ std::int64_t bytes_of(const Tensor& x) { return x.numel() * static_cast<std::int
 
 void report_rate(benchmark::State& state, Work work, const std::vector<Tensor>& inputs, const Tensor& result) {
   if (work == Work::product) {
-    const auto operations = static_cast<double>(2 * result.numel() * inputs.front().size(-1));
-    state.counters["FLOP"] = {operations, benchmark::Counter::kIsIterationInvariantRate};
+    // Not a counter of its own: the CSV reporter aborts on one that only some rows have.
+    state.SetItemsProcessed(state.iterations() * 2 * result.numel() * inputs.front().size(-1));
+    state.SetLabel("items are FLOP");
     return;
   }
   std::int64_t bytes = bytes_of(result) * (work == Work::copy ? 2 : 1);

@@ -17,6 +17,9 @@ namespace hayate::cpu::HWY_NAMESPACE {
 bool copy_block(const MatrixView& view, const float* data, Range rows, Range columns, float* to, Index to_stride,
                 Index width);
 
+/// to[row, column] = from[column, row].
+void transpose_block(const float* from, Index from_stride, float* to, Index to_stride, Index rows, Index columns);
+
 }  // namespace hayate::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -47,21 +47,24 @@ HWY_INLINE void transpose_square(const float* from, Index from_stride, Index lin
   }
 }
 
+// One vector's height of rows, or as many as `length` leaves.
+HWY_INLINE void transpose_rows(const float* from, Index from_stride, Index lines, Index length, float* to,
+                               Index to_stride, Index width, FiniteCheck& finite) {
+  for (Index i = 0; i < width; i += lanes, lines -= lanes, from += lanes * from_stride) {
+    if (lines >= lanes && length >= lanes) {
+      transpose_square<true>(from, from_stride, lanes, lanes, to + i, to_stride, lanes, finite);
+    } else {
+      transpose_square<false>(from, from_stride, lines, length, to + i, to_stride, width - i, finite);
+    }
+  }
+}
+
 bool copy_transposed(const MatrixView& view, const float* data, Range rows, Range columns, float* to, Index to_stride,
                      Index width) {
   FiniteCheck finite;
   for (Index row = rows.begin; row < rows.end; row += lanes, to += lanes * to_stride) {
-    const float* from = data + view.offset(columns.begin, row);
-    const Index from_stride = view.line_stride(row);
-    const Index length = rows.end - row;
-    for (Index i = 0; i < width; i += lanes, from += lanes * from_stride) {
-      const Index lines = columns.size() - i;
-      if (lines >= lanes && length >= lanes) {
-        transpose_square<true>(from, from_stride, lanes, lanes, to + i, to_stride, lanes, finite);
-      } else {
-        transpose_square<false>(from, from_stride, lines, length, to + i, to_stride, width - i, finite);
-      }
-    }
+    transpose_rows(data + view.offset(columns.begin, row), view.line_stride(row), columns.size(), rows.end - row, to,
+                   to_stride, width, finite);
   }
   return finite.passed();
 }
@@ -99,6 +102,13 @@ bool copy_straight(const MatrixView& view, const float* data, Range rows, Range 
 bool copy_block(const MatrixView& view, const float* data, Range rows, Range columns, float* to, Index to_stride,
                 Index width) {
   return (view.transposed ? copy_transposed : copy_straight)(view, data, rows, columns, to, to_stride, width);
+}
+
+void transpose_block(const float* from, Index from_stride, float* to, Index to_stride, Index rows, Index columns) {
+  FiniteCheck unused;
+  for (Index row = 0; row < rows; row += lanes) {
+    transpose_rows(from + row, from_stride, columns, rows - row, to + row * to_stride, to_stride, columns, unused);
+  }
 }
 
 }  // namespace hayate::cpu::HWY_NAMESPACE

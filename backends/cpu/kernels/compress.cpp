@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #define HWY_TARGET_INCLUDE "cpu/kernels/compress.cpp"
@@ -49,11 +50,43 @@ Entries count_entries(const float* dense, Index rows, Index depth) {
   return entries;
 }
 
+// For each mask of eight lanes, the numbers of those that are set, a byte each.
+[[maybe_unused]] constexpr auto kept_lanes = [] {
+  std::array<std::uint64_t, 256> table{};
+  for (unsigned mask = 0; mask < table.size(); ++mask) {
+    for (unsigned lane = 8; lane-- > 0;) table[mask] = (mask >> lane & 1) != 0 ? table[mask] << 8 | lane : table[mask];
+  }
+  return table;
+}();
+
+// Writes a slab's entries and returns their count. It stores whole vectors, for the next slab to overwrite in part.
+template <int height>
+HWY_INLINE Index append(const Slab<height>& slab, Index column, float* values, [[maybe_unused]] Index row_stride,
+                        std::uint8_t* columns) {
+  const hn::RebindToUnsigned<Floats> words;
+  const hn::Rebind<std::uint8_t, Floats> bytes;
+  const auto kept = slab.kept();
+#if HWY_TARGET == HWY_AVX2
+  // Highway 1.0's own Compress builds its table anew at each call.
+  std::uint8_t mask[8];
+  hn::StoreMaskBits(floats, kept, mask);
+  const std::uint64_t& numbers = kept_lanes[mask[0]];
+  const auto order = hn::PromoteTo(words, hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(&numbers)));
+  store(hn::TableLookupLanes(slab.rows[0], hn::IndicesFromVec(floats, order)), values);
+  const std::uint64_t in_block = numbers + static_cast<std::uint64_t>(column) * 0x0101010101010101;
+  std::memcpy(columns, &in_block, sizeof in_block);
+#else
+  const auto numbers = hn::Add(hn::Iota(words, 0), hn::Set(words, static_cast<std::uint32_t>(column)));
+  for (int row = 0; row < height; ++row) store(hn::Compress(slab.rows[row], kept), values + row * row_stride);
+  hn::StoreU(hn::TruncateTo(bytes, hn::Compress(numbers, hn::RebindMask(words, kept))), bytes, columns);
+#endif
+  return static_cast<Index>(hn::CountTrue(floats, kept));
+}
+
 // Where speculative store bypass is off, as in many virtual machines, a load waits for the addresses of all earlier
 // stores, and here those depend on earlier loads. So several slabs are read before any is stored.
 constexpr int slabs_at_once = 4;
 
-// Whole vectors are stored, and then partly overwritten.
 template <int height>
 void take_out_zeros(const float* dense, Index rows, Index depth, Index entries, Piece& piece) {
   constexpr int padding = entries_at_once(height) - 1;
@@ -63,8 +96,6 @@ void take_out_zeros(const float* dense, Index rows, Index depth, Index entries, 
   piece.room = static_cast<std::uint16_t>(room);
   piece.bytes = static_cast<std::uint16_t>(sizeof(Piece) + room * (height * sizeof(float) + 1));
 
-  const hn::RebindToUnsigned<Floats> words;
-  const hn::Rebind<std::uint8_t, Floats> bytes;
   float* values = piece.values();
   std::uint8_t* columns = piece.columns();
   Index count = 0;
@@ -82,11 +113,7 @@ void take_out_zeros(const float* dense, Index rows, Index depth, Index entries, 
     }
     HAYATE_UNROLL
     for (int i = 0; i < slabs_at_once; ++i) {
-      const auto kept = slabs[i].kept();
-      const auto numbers = hn::Add(hn::Iota(words, 0), hn::Set(words, static_cast<std::uint32_t>(column[i])));
-      for (int row = 0; row < height; ++row) store(hn::Compress(slabs[i].rows[row], kept), values + row * room + count);
-      hn::StoreU(hn::TruncateTo(bytes, hn::Compress(numbers, hn::RebindMask(words, kept))), bytes, columns + count);
-      count += static_cast<Index>(hn::CountTrue(floats, kept));
+      count += append(slabs[i], column[i], values + count, room, columns + count);
       if (column[i] + lanes < depth) continue;
       if constexpr (padding > 0) {
         std::memset(values + count, 0, (padding + 1) * sizeof(float));

@@ -35,22 +35,20 @@ struct alignas(cache_line) Piece {
   static Index most_bytes(Index depth) { return static_cast<Index>(sizeof(Piece) + 5 * strip * (depth + 8)); }
 };
 
-/// How some columns of an operand divide into pieces.
+/// How a [rows, inner] operand divides into pieces.
 class Pieces {
  public:
-  Pieces(Index rows, Range inner, Index most_depth) : rows_(rows), inner_(inner) {
-    const Index fewest_blocks = std::max<Index>(divide_up(inner.size(), most_depth), 1);
-    depth_ = std::max(strip, round_up(divide_up(inner.size(), fewest_blocks), strip));
-    blocks_ = std::max<Index>(divide_up(inner.size(), depth_), 1);
+  Pieces(Index rows, Index inner, Index most_depth) : rows_(rows), inner_(inner) {
+    const Index fewest_blocks = std::max<Index>(divide_up(inner, most_depth), 1);
+    depth_ = std::max(strip, round_up(divide_up(inner, fewest_blocks), strip));
+    blocks_ = std::max<Index>(divide_up(inner, depth_), 1);
   }
 
   /// Of each block, in whole strips.
   [[nodiscard]] Index depth() const { return depth_; }
   [[nodiscard]] Index blocks() const { return blocks_; }
   [[nodiscard]] Index strips() const { return divide_up(rows_, strip); }
-  [[nodiscard]] Range block(Index index) const {
-    return {inner_.begin + index * depth_, std::min(inner_.begin + (index + 1) * depth_, inner_.end)};
-  }
+  [[nodiscard]] Range block(Index index) const { return {index * depth_, std::min((index + 1) * depth_, inner_)}; }
   [[nodiscard]] std::size_t bytes() const { return blocks() * strips() * Piece::most_bytes(depth_); }
 
   [[nodiscard]] Piece& at(std::byte* memory, Index block, Index row) const {
@@ -59,7 +57,7 @@ class Pieces {
 
  private:
   Index rows_;
-  Range inner_;
+  Index inner_;
   Index depth_;
   Index blocks_;
 };

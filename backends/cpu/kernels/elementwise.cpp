@@ -8,6 +8,7 @@
 #define HWY_TARGET_INCLUDE "cpu/kernels/elementwise.cpp"
 #include "cpu/kernels/per_target.hpp"
 
+#include "cpu/kernels/block_copy-inl.hpp"
 #include "cpu/kernels/math-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -113,6 +114,10 @@ HWY_INLINE void copy_row(T* HWY_RESTRICT to, const T* from, Index count) {
 template <class T>
 void move_block(void* destination, Index to_stride, const void* source, Index row_stride, Index column_stride,
                 Index rows, Index columns) {
+  if (std::is_same_v<T, float> && row_stride == 1 && column_stride > 1 && std::min(rows, columns) > lanes / 2) {
+    return transpose_block(static_cast<const float*>(source), column_stride, static_cast<float*>(destination),
+                           to_stride, rows, columns);
+  }
   for (Index row = 0; row < rows; ++row) {
     T* HWY_RESTRICT to = static_cast<T*>(destination) + row * to_stride;
     const T* from = static_cast<const T*>(source) + row * row_stride;

@@ -1,9 +1,5 @@
 // Chooses how each product is computed, from its shapes and layouts alone.
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <array>
-#include <optional>
 #include <utility>
 
 #include "cpu/instruction_set.hpp"
@@ -74,52 +70,20 @@ double cycles_per_result(const PanelProduct& job) {
   return std::holds_alternative<planner::Update>(job.sink) ? 1 : 0.25;
 }
 
-Task::Body body_of(PanelProduct job) {
-  return [job = std::move(job), run = panel_product_kernel()](const Frame& frame, Part part) { run(job, frame, part); };
-}
-
-// Adds up the parts' [rows, columns] of sums, a strip at a time, and hands them to the product's sink.
-void finish_partial_sums(const PanelProduct& job, const float* partial, int parts, const Frame& frame, Range strips) {
-  const Index columns = job.b.columns();
-  const auto* chain = std::get_if<ChainProgram>(&job.sink);
-  std::optional<ChainRunner> runner;
-  if (chain != nullptr) runner.emplace(*chain, frame);
-  std::array<float, strip * panel_width> tile;
-  for (Index row = strips.begin * strip; row < strips.end * strip; row += strip) {
-    const Range rows{row, std::min(row + strip, job.a.rows())};
-    const Index count = rows.size() * columns;
-    float* sums = runner ? tile.data() : frame.at<float>(std::get<StorageId>(job.sink)) + row * columns;
-    std::fill_n(sums, count, 0.0F);
-    for (int part = 0; part < parts; ++part) {
-      const float* terms = partial + (part * job.a.rows() + row) * columns;
-      std::transform(sums, sums + count, terms, sums, std::plus{});
-    }
-    if (runner) runner->run_rows({.rows = rows, .columns = {0, columns}, .product = sums, .product_stride = columns});
-  }
-}
-
-// A narrow product of a wide A, whose columns the threads have just made: they keep them, and exchange only sums.
-void add_split_product(const PanelProduct& job, int parts, TaskBuilder& tasks) {
-  const Index results = job.a.rows() * job.b.columns();
-  const auto bytes = static_cast<Index>(parts * results * sizeof(float));
-  const StorageId partial = tasks.scratch(bytes);
-  Task& multiply = tasks.add(parts, body_of({job.a, job.b, job.pieces, planner::no_storage, PartialSums{partial}}));
-  multiply.name = fmt::format("partial sums [{}, {}]", job.a.rows(), job.b.columns());
-  multiply.writes = {partial};
-
-  const Index strips = job.pieces.strips();
-  Task& finish = tasks.add({static_cast<double>(results), strips}, [=](const Frame& frame, Part part) {
-    if (part.count == 1) prefetch(frame.at<float>(partial), bytes);
-    finish_partial_sums(job, frame.at<float>(partial), parts, frame, part.of(strips));
-  });
-  for (const StorageId operand : {job.a.storage, job.b.storage}) {
-    finish.reads.erase(std::ranges::find(finish.reads, operand));  // once: the chain may read it too
-  }
-  finish.reads.push_back(partial);
+// Whether the threads that made A's columns should keep them. That holds if the sums that they would then exchange are
+// much smaller than what they would otherwise fetch from each other: A for a narrow product, or the weights for the
+// gradient of a layer's input.
+bool splits_inner_dimension(const PanelProduct& job, int parts) {
+  const auto& [a, b, pieces, compressed, sink] = job;
+  if (parts == 1 || a.transposed || std::holds_alternative<planner::Update>(sink) || pieces.blocks() < parts)
+    return false;
+  if (compressed == planner::no_storage) return b.columns() <= panel_width && 2 * parts * b.columns() <= a.columns();
+  const bool divides_evenly = pieces.blocks() % parts == 0 || pieces.blocks() >= Index{8} * parts;
+  return b.is_weight && b.transposed && divides_evenly && 4 * parts * a.rows() <= a.columns();
 }
 
 void add_panel_product(const planner::Product& product, const MatrixView& a, const MatrixView& b, TaskBuilder& tasks) {
-  PanelProduct job{a, b, Pieces(a.rows(), {0, a.columns()}, most_depth(a, b)), planner::no_storage, {}};
+  PanelProduct job{a, b, Pieces(a.rows(), a.columns(), most_depth(a, b)), planner::no_storage, {}};
   const auto* update = std::get_if<planner::Update>(&product.sink);
   if (update != nullptr) {
     job.sink = *update;
@@ -132,12 +96,10 @@ void add_panel_product(const planner::Product& product, const MatrixView& a, con
   if (result.floats() == 0 && update == nullptr) return;
 
   const bool compresses = result.floats() > 0 && is_worth_compressing(a, b);
-  const int a_parts = tasks.column_parts(a.storage);
-  if (update == nullptr && !compresses && !a.transposed && a_parts > 1 && 2 * b.columns() * a_parts <= a.columns() &&
-      result.count() == 1) {
-    return add_split_product(job, a_parts, tasks);
-  }
   if (compresses) job.compressed = add_compression(a, job.pieces, tasks);
+  if (const int parts = tasks.column_parts(a.storage); splits_inner_dimension(job, parts)) {
+    return add_split_product(job, parts, tasks);
+  }
 
   const double cycles = multiplications(a, b) / multiplications_per_cycle + static_cast<double>(b.lines.floats()) / 8 +
                         cycles_per_result(job) * static_cast<double>(result.floats());

@@ -3,7 +3,7 @@
 #include "cpu/kernels/panel_product.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <utility>
 
 #define HWY_TARGET_INCLUDE "cpu/kernels/panel_product.cpp"
 #include "cpu/kernels/per_target.hpp"
@@ -49,10 +49,11 @@ struct UpdateSink {
 class Multiplier {
  public:
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the scratch arrays are written before they are read
-  Multiplier(const PanelProduct& job, const Frame& frame, const Pieces& pieces)
+  Multiplier(const PanelProduct& job, const Frame& frame, Range blocks)
       : job_(job),
         direction_(frame.direction()),
-        pieces_(pieces),
+        pieces_(job.pieces),
+        blocks_(blocks),
         panels_(job.a.rows(), job.b.columns()),
         a_(frame.at<float>(job.a.storage)),
         b_(frame.at<float>(job.b.storage)),
@@ -63,20 +64,20 @@ class Multiplier {
   // Calls `finish(panel, a strip's rows, the sink that has its sums so far)` once the last block is in place.
   template <class Finish>
   void run(Part part, Finish finish) {
-    const Index last_block = pieces_.blocks() - 1;
+    const Index last_block = blocks_.end - 1;
     bool is_first_meeting = compressed_ != nullptr && part.count > 1;
     panels_.for_each_piece(part, direction_, [&](Index panel, Range share) HWY_ATTR {
       const Index width = panels_.width(panel);
-      const Index height = last_block == 0 ? share.size() : tile_rows;
+      const Index height = blocks_.size() == 1 ? share.size() : tile_rows;
       for (Index top = share.begin; top < share.end; top += height) {
         const Index bottom = std::min(top + height, share.end);
-        for (Index block = 0; block <= last_block; ++block) {
+        for (Index block = blocks_.begin; block <= last_block; ++block) {
           take_block(panel, block);
           for (Index row = top; row < bottom; row += strip) {
             if (is_first_meeting) prefetch_pieces(block, row, {top, bottom});
             const Range rows{row, std::min(row + strip, bottom)};
-            float* sums = last_block == 0 ? tile_ : tile_ + (row - top) * width;
-            TileSink sink{sums, block == 0 ? nullptr : sums};
+            float* sums = blocks_.size() == 1 ? tile_ : tile_ + (row - top) * width;
+            TileSink sink{sums, block == blocks_.begin ? nullptr : sums};
             if (block < last_block) {
               multiply_strip(rows, sink);
             } else {
@@ -111,7 +112,7 @@ class Multiplier {
     const auto advance = [&]() -> const Piece& {
       if (row += strip; row >= rows.end) {
         row = rows.begin;
-        block = std::min(block + 1, pieces_.blocks() - 1);
+        block = std::min(block + 1, blocks_.end - 1);
       }
       return pieces_.at(compressed_, block, row);
     };
@@ -149,6 +150,7 @@ class Multiplier {
   const PanelProduct& job_;
   Direction direction_;
   Pieces pieces_;
+  Range blocks_;
   Panels panels_;
   const float* a_;
   const float* b_;
@@ -202,13 +204,14 @@ void multiply_into(const planner::Update& update, const Frame& frame, Multiplier
 
 void run_panel_product(const PanelProduct& job, const Frame& frame, Part part) {
   if (const auto* partial = std::get_if<PartialSums>(&job.sink)) {
-    const Range panels = part.of(divide_up(job.a.columns(), panel_width));
-    const Range inner{panels.begin * panel_width, std::min(panels.end * panel_width, job.a.columns())};
-    Multiplier multiplier(job, frame, Pieces(job.a.rows(), inner, job.pieces.depth()));
-    return multiply_into(frame.at<float>(partial->storage) + part.index * job.a.rows() * job.b.columns(), multiplier,
-                         {});
+    Multiplier multiplier(job, frame, part.of(job.pieces.blocks()));
+    const Panels& panels = multiplier.panels();
+    float* sums = frame.at<float>(partial->storage) + part.index * partial->stride;
+    return multiplier.run({}, [&](Index panel, Range rows, TileSink sink) HWY_ATTR {
+      multiplier.multiply_strip(rows, TileSink{sums + panels.offset(panel, rows.begin), sink.earlier});
+    });
   }
-  Multiplier multiplier(job, frame, job.pieces);
+  Multiplier multiplier(job, frame, {0, job.pieces.blocks()});
   if (const auto* update = std::get_if<planner::Update>(&job.sink)) {
     multiply_into(*update, frame, multiplier, part);
   } else if (const auto* chain = std::get_if<ChainProgram>(&job.sink)) {
@@ -223,5 +226,9 @@ void run_panel_product(const PanelProduct& job, const Frame& frame, Part part) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-hayate::cpu::PanelProductKernel* hayate::cpu::panel_product_kernel() { return HAYATE_DISPATCH(run_panel_product); }
+hayate::cpu::Task::Body hayate::cpu::body_of(PanelProduct job) {
+  return [job = std::move(job), run = HAYATE_DISPATCH(run_panel_product)](const Frame& frame, Part part) {
+    run(job, frame, part);
+  };
+}
 #endif

@@ -7,9 +7,10 @@
 
 namespace hayate::cpu {
 
-/// Each part multiplies over its own panels of A's columns, into a whole [rows, columns] of its own.
+/// Each part multiplies over its own blocks of the inner dimension, into all the panels of a result of its own.
 struct PartialSums {
   StorageId storage;
+  Index stride;  ///< In floats, from one part's result to the next.
 };
 
 /// A float32 product C = A B by our own kernels, shared out by panels of C.
@@ -21,7 +22,9 @@ struct PanelProduct {
   std::variant<StorageId, ChainProgram, planner::Update, PartialSums> sink;
 };
 
-using PanelProductKernel = void(const PanelProduct&, const Frame&, Part);
-PanelProductKernel* panel_product_kernel();
+Task::Body body_of(PanelProduct job);
+
+/// Adds a product whose parts divide the inner dimension instead, and then the task that adds up their sums.
+void add_split_product(const PanelProduct& job, int parts, TaskBuilder& tasks);
 
 }  // namespace hayate::cpu

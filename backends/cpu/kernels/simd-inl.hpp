@@ -36,9 +36,9 @@ HWY_INLINE void store(Vector vector, float* to) { hn::StoreU(vector, floats, to)
 HWY_INLINE Vector load_first(const float* from, Index count) {
 #if HWY_MEM_OPS_MIGHT_FAULT || HWY_TARGET == HWY_SCALAR
   if (count >= lanes) return load(from);
-  std::array<float, lanes> padded{};
-  for (Index i = 0; i < count; ++i) padded[i] = from[i];
-  return load(padded.data());
+  Vector vector = zeros();  // by lanes, since a load from a padded copy would wait for the copy to reach the cache
+  for (Index i = count; i-- > 0;) vector = hn::IfThenElse(hn::FirstN(floats, i + 1), splat(from[i]), vector);
+  return vector;
 #else
   return hn::MaskedLoad(hn::FirstN(floats, std::clamp<Index>(count, 0, lanes)), floats, from);
 #endif
@@ -50,7 +50,10 @@ HWY_INLINE void store_first(Vector vector, float* to, Index count) {
 #if HWY_MEM_OPS_MIGHT_FAULT
   std::array<float, lanes> padded;
   store(vector, padded.data());
-  for (Index i = 0; i < count; ++i) to[i] = padded[i];
+  HAYATE_UNROLL
+  for (Index i = 0; i < lanes - 1; ++i) {
+    if (i < count) to[i] = padded[i];
+  }
 #else
   hn::BlendedStore(vector, hn::FirstN(floats, count), floats, to);
 #endif
