@@ -90,10 +90,13 @@ History fit(Module& model, const datasets::Dataset& data, Optimizer& optimizer, 
     const auto start = std::chrono::steady_clock::now();
     EpochResult result{.epoch = epoch, .steps = std::min(loader.size(), length.steps - history.steps)};
     MetricSums sums(device);
+    bool has_updated = epoch > 1;
+    model.train();  // A callback may have left it in evaluation mode.
     auto position = loader.begin();
     flush();  // So the epoch's first step has the same plan as the rest.
     for (std::int64_t step = 0; step < result.steps; ++step, ++position) {
       record_forward_and_backward(model, position, loss, sums);
+      has_updated = has_updated || std::ranges::any_of(optimizer.parameters(), &Tensor::has_grad);
       optimizer.step();
       ++history.steps;
       // Nothing is pending now, so this read cannot move a flush and change the rounding.
@@ -101,6 +104,10 @@ History fit(Module& model, const datasets::Dataset& data, Optimizer& optimizer, 
     }
     result.train = sums.read();
     result.train_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    if (!has_updated) {
+      throw Error("fit",
+                  "none of the optimizer's parameters got a gradient; was it made from this model's parameters()?");
+    }
 
     if (options.validation) result.validation = evaluate(model, *options.validation, loss);
     history.train_seconds += result.train_seconds;

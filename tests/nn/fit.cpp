@@ -204,6 +204,28 @@ TEST_CASE("fit() and evaluate() set the mode, then give each module its own back
   CHECK_FALSE(training.model[2].is_training());
 }
 
+TEST_CASE("A callback that leaves the model in evaluation mode does not turn dropout off") {
+  Training plain;
+  plain.fit({.epochs = 2, .verbosity = silent});
+  Training watched;
+  const auto look = [&](const nn::EpochResult& /*result*/) { watched.model.eval(); };
+  watched.fit({.epochs = 2, .on_epoch_end = look, .verbosity = silent});
+  CHECK(watched.distance_to(plain) == 0);
+}
+
+TEST_CASE("fit() refuses an optimizer that the loss does not reach") {
+  Training training;
+  nn::Dense other{3, 3};
+  CHECK_ERROR(nn::fit(other, training.data, training.adam, nn::cross_entropy, {.verbosity = silent}), "fit",
+              "optimizer", "parameters()");
+
+  // A parameter need not be the model's.
+  const nn::Parameter temperature{ones({})};
+  nn::SGD sgd{{temperature}};
+  const auto loss = [&](const Tensor& logits, const Tensor& y) { return nn::cross_entropy(logits / temperature, y); };
+  CHECK_NOTHROW(nn::fit(other, training.data, sgd, loss, {.verbosity = silent}));
+}
+
 TEST_CASE("A loss that is not finite names its step and freezes the weights") {
   const double poison = GENERATE(NAN, INFINITY);
   const auto poisoned_at_step_3 = [poison, step = 0](const Tensor& outputs, const Tensor& targets) mutable {
