@@ -1,6 +1,7 @@
 #include "flags.hpp"
 
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <cstdlib>
 #include <filesystem>
 #include <hayate/datasets/catalog.hpp>
@@ -18,7 +19,25 @@ constexpr std::int64_t most_threads = 1024;
 constexpr std::int64_t largest_seed = 1'000'000'000'000'000'000;
 constexpr int largest_lr = 1000;
 
-CLI::Validator between(std::int64_t least, std::int64_t most) { return CLI::Range(least, most).description(""); }
+// Drops leading zeros too, since CLI11 would read 010 as octal.
+CLI::Validator between(std::int64_t least, std::int64_t most) {
+  const auto normalise = [=](std::string& text) -> std::string {
+    std::int64_t value = 0;
+    const char* const end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, value);
+    if (error != std::errc{} || stop != end || value < least || value > most) {
+      return "Value " + text + " is not a whole number from " + std::to_string(least) + " to " + std::to_string(most);
+    }
+    text = std::to_string(value);
+    return {};
+  };
+  return {normalise, ""};
+}
+
+// CLI11 would take the next flag for a path that was left out.
+std::string check_path(const std::string& text) {
+  return text.starts_with("--") ? "Expected a path, got the flag " + text : "";
+}
 
 // CLI::Range would let NaN and 0 through.
 std::string check_lr(const std::string& text) {
@@ -35,20 +54,21 @@ std::optional<Flags> parse_flags(int argc, char** argv, const Recipe& recipe) {
 
   CLI::App app{recipe.summary, std::filesystem::path(argv[0]).filename().string()};
   app.option_defaults()->always_capture_default()->take_last();
-  CLI::Option* const data = app.add_option("--data", flags.data, "Files that you already have")->type_name("PATH");
+  CLI::Option* const data =
+      app.add_option("--data", flags.data, "Files that you already have")->type_name("PATH")->check(check_path);
   app.add_option("--dataset", flags.dataset, "A data set by name, downloaded if need be; sample is built in")
       ->check(CLI::IsMember(std::vector<std::string>(names.begin(), names.end())))
       ->excludes(data);
   app.add_option("--device", flags.device, "cpu, cuda, cuda:N or auto");
-  app.add_option("--epochs", flags.epochs, "Passes over the training set")->check(between(1, most_epochs));
-  app.add_option("--steps", flags.steps, "Steps to train for; overrides --epochs")->check(between(1, most_steps));
-  app.add_option("--batch-size", flags.batch_size, "Samples per step")->check(between(1, largest_batch));
+  app.add_option("--epochs", flags.epochs, "Passes over the training set")->transform(between(1, most_epochs));
+  app.add_option("--steps", flags.steps, "Steps to train for; overrides --epochs")->transform(between(1, most_steps));
+  app.add_option("--batch-size", flags.batch_size, "Samples per step")->transform(between(1, largest_batch));
   app.add_option("--lr", flags.lr, "Learning rate")->check(check_lr);
-  app.add_option("--seed", flags.seed, "Of the weights, the order and dropout")->check(between(0, largest_seed));
-  app.add_option("--threads", flags.threads, "By default, the usable cores")->check(between(1, most_threads));
-  app.add_option("--json", flags.json, "Write the results there")->type_name("FILE");
+  app.add_option("--seed", flags.seed, "Of the weights, the order and dropout")->transform(between(0, largest_seed));
+  app.add_option("--threads", flags.threads, "By default, the usable cores")->transform(between(1, most_threads));
+  app.add_option("--json", flags.json, "Write the results there")->type_name("FILE")->check(check_path);
   for (const auto& [name, value, help] : recipe.sizes) {
-    app.add_option(name, *value, help)->check(between(1, largest_layer));
+    app.add_option(name, *value, help)->transform(between(1, largest_layer));
   }
   for (const auto& [name, value, help] : recipe.switches) app.add_flag(name, *value, help)->default_str("");
 

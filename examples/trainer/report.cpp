@@ -53,6 +53,12 @@ fs::path staging_path(const fs::path& path) {
   return fs::path(path) += "." + std::to_string(getpid()) + ".tmp";
 }
 
+// Where the shell has sent a stream to a file, opening it afresh would empty that file.
+bool is_own_output(const fs::path& path) {
+  std::error_code not_a_file;
+  return fs::equivalent(path, "/dev/stdout", not_a_file) || fs::equivalent(path, "/dev/stderr", not_a_file);
+}
+
 }  // namespace
 
 void check_writable(const fs::path& path) {
@@ -76,7 +82,7 @@ void write_report(const fs::path& path, hayate::Device device, const hayate::nn:
   }
 
   const fs::path staged = staging_path(path);
-  std::ofstream file(staged);
+  std::ofstream file(staged, is_own_output(staged) ? std::ios::app : std::ios::trunc);
   file << report.dump(2) << '\n';
   file.close();
   if (!file) {

@@ -92,6 +92,7 @@ TEST_CASE("The same flags give the same bits, and each flag of the recipe change
   };
   const double usual = loss_with({});
   CHECK(loss_with({"--seed", "0", "--lr", "0.001", "--batch-size", "32", "--width", "128"}) == usual);
+  CHECK(loss_with({"--batch-size", "032", "--width", "0128"}) == usual);
   CHECK(loss_with({"--seed", "1"}) != usual);
   CHECK(loss_with({"--lr", "0.01"}) != usual);
   CHECK(loss_with({"--batch-size", "31"}) != usual);
@@ -133,6 +134,7 @@ TEST_CASE("A wrong command line is refused, naming the flag") {
   check_refused(run_on_sample("mnist_mlp", {"--epoch", "1"}), 2, {"--epoch", "--help"});
   check_refused(run_on_sample("mnist_mlp", {"--epochs"}), 2, {"--epochs"});
   check_refused(run_on_sample("mnist_mlp", {"--epochs", "1.5"}), 2, {"--epochs", "1.5"});
+  check_refused(run_on_sample("mnist_mlp", {"--json", "--second-softmax"}), 2, {"--json", "path"});
   check_refused(run_on_sample("mnist_mlp", {"--data", "."}), 2, {"--data ", "--dataset"});
   check_refused(run_on_sample("mnist_deep_mlp", {"--width", "5"}), 2, {"--width"});
   check_refused(run_process({path_of("mnist_mlp"), "--dataset", "imagenet"}), 2, {"--dataset", "imagenet", "sample"});
@@ -162,6 +164,14 @@ TEST_CASE("An earlier report survives a failed run, and a good run replaces it")
   CHECK(run_on_sample("mnist_mlp", {"--steps", "1", "--json", report}).status == 0);
   CHECK(json::parse(read_file(report)).at("steps") == 1);
   CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 1);
+}
+
+TEST_CASE("--json /dev/stdout keeps what a log already holds") {
+  const TempFolder folder;
+  std::ofstream(folder / "log") << "earlier\n";
+  const std::string script = R"("$0" --dataset sample --steps 1 --json /dev/stdout >> "$1")";
+  CHECK(run_process({"/bin/sh", "-c", script, path_of("mnist_mlp"), folder / "log"}).status == 0);
+  CHECK_THAT(read_file(folder / "log"), Mentions({"earlier", "epoch 1/1", "step_ms"}));
 }
 
 TEST_CASE("--json writes through a link, and leaves it a link") {
