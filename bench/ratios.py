@@ -20,8 +20,9 @@ from scoreboard import HAYATE, Times, loop_table, ratio_table
 from workloads import RANDOM, Row
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hayate"
-# A mode whose first run takes this many times as long as the fastest of any peer is not repeated.
-FAR_BEHIND = 1.4
+# A mode whose first run takes this many times as long as the fastest of any peer is not repeated. JAX's small steps
+# vary up to twofold between runs.
+FAR_BEHIND = 2
 
 Entrant = tuple[str, str]  # a peer and one of its modes
 
@@ -52,7 +53,10 @@ def parse_arguments() -> tuple[argparse.Namespace, dict[str, Row]]:
     for name, row in rows.items():
         images = Path(row.workload.data, "train-images-idx3-ubyte.gz")
         if row.workload.data != RANDOM and not images.exists():
-            parser.error(f"{name} needs {images}; give --data or --fashion-data, or choose other --workloads")
+            parser.error(
+                f"{name} needs {images}; `./run mnist_mlp` downloads MNIST, "
+                "or give --data or --fashion-data, or choose other --workloads"
+            )
     return arguments, rows
 
 

@@ -31,12 +31,14 @@ void Perceptron::members(nn::Visitor& visit) {
 }
 
 double train_by_hand(nn::Module& model, hy::datasets::Loader& loader, nn::Optimizer& optimizer, std::int64_t steps) {
-  while (true) {
+  hy::Tensor loss_sum = hy::zeros({});
+  for (std::int64_t done = 0;;) {
     for (auto [x, y] : loader) {
       const hy::Tensor loss = nn::cross_entropy(model(x), y);
+      loss_sum += loss.detach();
       loss.backward();
       optimizer.step();
-      if (--steps <= 0) return loss.item<double>();
+      if (++done >= steps) return loss_sum.item<double>() / static_cast<double>(done);
     }
   }
 }

@@ -32,7 +32,7 @@ class Perceptron : public nn::Module {
   double dropout_;
 };
 
-/// A hand-written loop of `steps` steps, over as many epochs as that takes. Returns the last loss.
+/// A hand-written loop of `steps` steps, over as many epochs as that takes. Returns their mean loss.
 double train_by_hand(nn::Module& model, hy::datasets::Loader& loader, nn::Optimizer& optimizer, std::int64_t steps);
 
 }  // namespace bench

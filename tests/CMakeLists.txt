@@ -33,7 +33,5 @@ function(hayate_add_test name)
 endfunction()
 
 foreach(folder ops oracle execution datasets nn programs)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

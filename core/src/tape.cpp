@@ -1,5 +1,7 @@
 #include "tape.hpp"
 
+#include "hayate/autograd.hpp"
+
 namespace hayate::detail {
 
 using backend::NodeId;
@@ -80,8 +82,9 @@ NodeId Tape::node_of(Value& value) {
 
 void Tape::flush_locked(bool is_update) {
   if (nodes_.empty()) return;
+  const bool is_training = is_update || is_grad_enabled();
   // If this throws, the tape stays as it is, and a later flush succeeds once the oversized value has been dropped.
-  executor_.run(nodes_, values_, scalars_, {step_, is_update});
+  executor_.run(nodes_, values_, scalars_, {is_training ? step_ : 0, is_update});
   nodes_.clear();
   values_.clear();
   scalars_.clear();

@@ -42,6 +42,13 @@ Dataset from_images(const Tensor& pixels, const Tensor& labels, int classes) {
   }
   if (classes < 1) throw Error(op, fmt::format("expected at least 1 class, got {}", classes));
   stored.targets = stored.targets.to(int64);
+  if (labels.numel() > 0) {
+    for (const Tensor& extreme : {stored.targets.min(), stored.targets.max()}) {
+      if (const auto label = extreme.item<std::int64_t>(); label < 0 || label >= classes) {
+        throw Error(op, fmt::format("label {} is outside [0, {})", label, classes));
+      }
+    }
+  }
   return {std::move(stored), Dataset::Encoding::pixels, classes};
 }
 

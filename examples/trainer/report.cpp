@@ -90,7 +90,9 @@ void write_report(const fs::path& path, hayate::Device device, const hayate::nn:
     if (staged != path) fs::remove(staged);
     refuse(path, cause);
   }
-  if (staged != path) fs::rename(staged, path);
+  if (staged == path) return;
+  if (fs::exists(path)) fs::permissions(staged, fs::status(path).permissions());
+  fs::rename(staged, path);
 }
 
 }  // namespace trainer

@@ -45,6 +45,7 @@ std::string data_name(const Flags& flags) {
 }
 
 void train_and_report(const Flags& flags, const TrainFunction& train) {
+  hy::device_info();  // A bad HAYATE_MAX_ISA is no flag's fault.
   const hy::Device device = on_behalf_of("--device", [&] { return usable_device(flags.device); });
   if (flags.json) on_behalf_of("--json", [&] { check_writable(*flags.json); });
   if (flags.threads) hy::set_num_threads(static_cast<int>(*flags.threads));

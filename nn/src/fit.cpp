@@ -93,7 +93,6 @@ History fit(Module& model, const datasets::Dataset& data, Optimizer& optimizer, 
     bool has_updated = epoch > 1;
     model.train();  // A callback may have left it in evaluation mode.
     auto position = loader.begin();
-    flush();  // So the epoch's first step has the same plan as the rest.
     for (std::int64_t step = 0; step < result.steps; ++step, ++position) {
       record_forward_and_backward(model, position, loss, sums);
       has_updated = has_updated || std::ranges::any_of(optimizer.parameters(), &Tensor::has_grad);

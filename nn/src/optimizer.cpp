@@ -33,7 +33,7 @@ Optimizer::Optimizer(std::string_view name, const std::vector<Tensor>& parameter
       throw Error(name, fmt::format("parameter {} is the result of an op, and only a leaf gets a gradient", index));
     }
   }
-  flush();  // Initialisation stays out of the first step's plan and its time.
+  finish_step(0);  // Initialisation stays out of the first step's plan and its time.
 }
 
 void Optimizer::step() {

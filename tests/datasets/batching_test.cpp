@@ -102,6 +102,8 @@ TEST_CASE("wrong arguments are refused at the call") {
   CHECK_ERROR(from_images(pixels.squeeze(1), arange(2), 2), "[N, C, H, W]", "[2, 4, 4]");
   CHECK_ERROR(from_images(pixels, zeros({2}), 2), "integer labels", "float32");
   CHECK_ERROR(from_images(pixels, arange(2), 0), "at least 1 class");
+  CHECK_ERROR(from_images(pixels, arange(2) + 2, 3), "label 3", "[0, 3)");
+  CHECK_ERROR(from_images(pixels, arange(2) - 1, 3), "label -1");
   CHECK_ERROR(numbered(2).take(-1), "take", "-1");
   CHECK_ERROR(Loader(numbered(2), {.batch_size = 0}), "Loader", "batch_size");
 }

@@ -31,6 +31,14 @@ TEST_CASE("a label out of range freezes weights and optimizer state until it has
   CHECK(finish(job) == expected);
 }
 
+TEST_CASE("a bad label in evaluation is not blamed on a training step") {
+  Perceptron job;
+  job.step();
+  const auto data = datasets::from_tensors(job.inputs, full({32}, 10));
+  CHECK(error_of([&] { (void)nn::evaluate(job.model, data, nn::cross_entropy); }) ==
+        "cross_entropy: label 10 is outside [0, 10)");
+}
+
 TEST_CASE("a hand-written update is frozen too") {
   Tensor weight = ones({3}).set_requires_grad();
   const Tensor checked = check_finite_loss(full({}, std::numeric_limits<double>::infinity()));

@@ -10,6 +10,7 @@
 
 #include "cpu/contention.hpp"
 #include "cpu/cores.hpp"
+#include "cpu/stopwatch_choice.hpp"
 #include "hayate/core.hpp"
 #include "support/catch.hpp"
 #include "support/scoped.hpp"
@@ -77,6 +78,19 @@ TEST_CASE("the team shrinks under contention, not for a hiccup, and grows back")
   stall(3);
   CHECK(governor.team_size(8, now += 150ms) == 4);  // the pause has grown
   CHECK(governor.team_size(8, now += 150ms) == 8);
+}
+
+TEST_CASE("a plan keeps to the faster way, and notices when that changes") {
+  cpu::StopwatchChoice choice;
+  for (const int faster : {1, 0, 1}) {
+    int fast_runs = 0;
+    for (int run = 0; run < 5000; ++run) {
+      const bool is_fast = choice.way() == faster;
+      fast_runs += is_fast ? 1 : 0;
+      choice.report(run % 5 == 0 ? 900us : is_fast ? 40us : 50us);
+    }
+    CHECK(fast_runs > 4500);
+  }
 }
 
 TEST_CASE("Adam's moments never become denormal, and the caller's mode is left alone") {

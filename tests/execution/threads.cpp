@@ -64,6 +64,7 @@ TEST_CASE("threads serve one model while its weights change layout") {
     }
     return output;
   });
+  const NoGrad no_grad;
   for (const Tensor& output : outputs) CHECK(identical(output, job.model(job.inputs)));
 }
 

@@ -39,7 +39,8 @@ struct AdamState {
 
 void adam_update(Tensor& parameter, AdamState& state, const AdamOptions& options);
 
-/// Flushes the updates of an optimizer's step. A data error names the step by this number, counted from 1.
+/// Flushes the updates of an optimizer's step. A data error names the step by this number, counted from 1; 0 says that
+/// training has not begun.
 void finish_step(std::int64_t step);
 
 /// The same floating `loss`, without its graph. If it is not finite, that is a data error, so long as the result is
