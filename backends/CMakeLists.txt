@@ -11,9 +11,9 @@ target_link_libraries(hayate_planner PUBLIC hayate_backend_interface)
 
 hayate_add_part(hayate_cpu
   cpu/kernels/panel_product.cpp cpu/kernels/elementwise.cpp cpu/kernels/reduce.cpp cpu/kernels/eigen.cpp
-  cpu/kernels/block_copy.cpp cpu/kernels/chain.cpp cpu/kernels/compress.cpp cpu/kernels/index.cpp
-  cpu/kernels/matmul.cpp cpu/kernels/onednn.cpp cpu/kernels/random.cpp cpu/kernels/softmax.cpp
-  cpu/kernels/split_product.cpp cpu/kernels/update.cpp
+  cpu/kernels/block_copy.cpp cpu/kernels/chain.cpp cpu/kernels/check.cpp cpu/kernels/compress.cpp
+  cpu/kernels/index.cpp cpu/kernels/matmul.cpp cpu/kernels/onednn.cpp cpu/kernels/random.cpp 
+  cpu/kernels/softmax.cpp cpu/kernels/split_product.cpp cpu/kernels/update.cpp
   cpu/allocator.cpp cpu/backend.cpp cpu/cores.cpp cpu/instruction_set.cpp cpu/plan.cpp cpu/replication.cpp
   cpu/task_order.cpp cpu/team.cpp registry.cpp)
 target_link_libraries(hayate_cpu PRIVATE hayate_planner OpenMP::OpenMP_CXX hwy::hwy Eigen3::Eigen OneDNN::OneDNN)

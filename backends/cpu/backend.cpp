@@ -22,7 +22,8 @@ class CpuStream final : public backend::Stream {
     static_cast<const Plan&>(prepared).run(arguments, team_, fault_);
   }
 
-  std::optional<backend::DataFault> synchronize() override { return fault_.take(); }
+  std::optional<backend::DataFault> synchronize() override { return fault_.standing(); }
+  void clear_fault() override { fault_.clear(); }
 
  private:
   Team team_;

@@ -8,41 +8,11 @@
 
 #include "cpu/allocator.hpp"
 #include "cpu/kernels/kernels.hpp"
-#include "cpu/kernels/panels.hpp"
 #include "cpu/replication.hpp"
+#include "cpu/target.hpp"
 #include "cpu/task_order.hpp"
 
 namespace hayate::cpu {
-namespace {
-
-class CpuTarget final : public planner::Target {
- public:
-  // A result of one column is computed as a row, which a chain does not expect.
-  [[nodiscard]] bool fuses_product(const backend::Node& product) const override {
-    return product.dtype == float32 && product.shape[1] > 1;
-  }
-
-  // Padding would multiply the size of a weight with very few outputs.
-  [[nodiscard]] backend::Layout weight_layout(const backend::Node& weight, bool transposed) const override {
-    if (weight.dtype != float32 || weight.shape[transposed ? 0 : 1] < strip / 2) return backend::Layout::row_major;
-    return transposed ? planner::weight_row_panels : planner::weight_column_panels;
-  }
-
-  // In rows, the panels of two threads would interleave, and each core's prefetcher would take the other's lines.
-  [[nodiscard]] backend::Layout activation_layout(const backend::Node& value) const override {
-    const bool has_panels = value.dtype == float32 && value.shape[0] > 1 && value.shape[1] > panel_width;
-    return has_panels ? planner::activation_panels : backend::Layout::row_major;
-  }
-
-  // The sum over a batch that makes a bias's gradient.
-  [[nodiscard]] bool reads_activation_layout(const backend::Node& primitive) const override {
-    return primitive.op == Op::sum && primitive.attributes == backend::Attributes{0, 1};
-  }
-
-  [[nodiscard]] std::size_t bytes_of(const planner::Operand& operand) const override { return stored_bytes(operand); }
-};
-
-}  // namespace
 
 void add_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {
   switch (backend::family_of(primitive.node.op)) {
@@ -59,7 +29,7 @@ void add_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {
   }
 }
 
-Plan::Plan(const backend::Program& program) : threads_(program.threads) {
+Plan::Plan(const backend::Program& program) : threads_(program.settings.threads) {
   planner::Schedule schedule = planner::make_schedule(program, CpuTarget{});
   TaskBuilder builder(schedule, threads_);
   for (int kernel = 0; kernel < std::ssize(schedule.kernels); ++kernel) {

@@ -24,7 +24,7 @@ std::vector<bool> find_candidates(std::span<const Task> tasks, const planner::Sc
 
   std::vector<bool> candidates;
   for (const Task& task : tasks) {
-    const bool is_candidate = task.cycles > 0 && task.cycles <= most_cycles &&
+    const bool is_candidate = task.cycles && *task.cycles <= most_cycles &&
                               std::ranges::none_of(task.writes, [&](StorageId id) { return is_overwritten[id]; }) &&
                               std::ranges::all_of(task.reads, [&](StorageId id) {
                                 return is_local[id] || schedule.storages[id].bytes <= most_fetched_bytes;

@@ -10,10 +10,7 @@ constexpr int look_back = 48;
 
 struct Hazards {
   [[nodiscard]] bool overlap(StorageId one, StorageId other) const {
-    if (one == other) return !is_private[one];
-    const planner::Location& a = locations[one];
-    const planner::Location& b = locations[other];
-    return a.buffer == b.buffer && a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
+    return one == other ? !is_private[one] : locations[one].overlaps(locations[other]);
   }
 
   [[nodiscard]] bool overlap(const std::vector<StorageId>& some, const std::vector<StorageId>& others) const {

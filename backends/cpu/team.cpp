@@ -130,8 +130,11 @@ class Team::Worker {
 
 void Team::run(std::span<const Task> tasks, int threads, const Frame& frame, std::span<double> seconds) {
   const auto count = static_cast<int>(tasks.size());
+  // Counted first, so that if a library's call throws, the next run does not take this one's progress for its own.
+  const std::int64_t earlier_tasks = std::exchange(earlier_tasks_, earlier_tasks_ + count);
   for (int first = 0; first < count;) {
     Region region{.frame = frame, .tasks = tasks.data(), .first = first, .last = first + 1, .seconds = seconds};
+    region.earlier_tasks = earlier_tasks;
     region.most_parts = tasks[first].parts;
     while (!tasks[first].starts_threads && region.last < count && !tasks[region.last].starts_threads) {
       region.most_parts = std::max(region.most_parts, tasks[region.last++].parts);
@@ -139,7 +142,6 @@ void Team::run(std::span<const Task> tasks, int threads, const Frame& frame, std
     run_region(region, threads);
     first = region.last;
   }
-  earlier_tasks_ += count;
 }
 
 void Team::run_region(Region& region, int threads) {
@@ -151,7 +153,6 @@ void Team::run_region(Region& region, int threads) {
 
   if (std::ssize(progress_) < threads) progress_ = std::vector<Progress>(threads);
   region.progress = progress_.data();
-  region.earlier_tasks = earlier_tasks_;
   region.inside.store(threads, std::memory_order_release);
   // The whole team even for fewer parts, since OpenMP ends the threads that a region leaves out.
   Worker::fork(region, threads);

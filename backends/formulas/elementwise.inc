@@ -8,7 +8,7 @@ template <class T>
 using Wrapping = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
 
 template <Op op, class T>
-HAYATE_FORMULA T unary(T x) {
+HAYATE_FORMULA auto unary(T x) {
   if constexpr (op == Op::neg) return static_cast<T>(-static_cast<Wrapping<T>>(x));
   if constexpr (op == Op::abs && std::is_integral_v<T>) return x > 0 ? x : unary<Op::neg>(x);
   if constexpr (op == Op::abs && !std::is_integral_v<T>) return std::abs(x);
@@ -20,6 +20,9 @@ HAYATE_FORMULA T unary(T x) {
   if constexpr (op == Op::cos) return std::cos(x);
   if constexpr (op == Op::tanh) return std::tanh(x);
 }
+
+template <Op op>
+inline constexpr bool is_unary = !std::is_void_v<decltype(unary<op>(0.0))>;
 
 template <Op op, class T>
 HAYATE_FORMULA auto binary(T a, T b) {
@@ -36,6 +39,20 @@ HAYATE_FORMULA auto binary(T a, T b) {
   if constexpr (op == Op::not_equal) return a != b;
   if constexpr (op == Op::less) return a < b;
   if constexpr (op == Op::less_equal) return a <= b;
+}
+
+template <Op op>
+inline constexpr bool is_binary = !std::is_void_v<decltype(binary<op>(0.0, 0.0))>;
+
+/// Calls `visit` with `op` as a std::integral_constant, if it has a formula above. A new op thus needs nothing more.
+template <class Visit>
+HAYATE_FORMULA void with_formula(Op op, Visit visit) {
+#define HAYATE_OP(name, family)                                                                             \
+  case Op::name:                                                                                            \
+    if constexpr (is_unary<Op::name> || is_binary<Op::name>) visit(std::integral_constant<Op, Op::name>{}); \
+    break;
+  switch (op) { HAYATE_OPS(HAYATE_OP) }  // NOLINT(bugprone-branch-clone)
+#undef HAYATE_OP
 }
 
 /// A real that no int64 can hold gives the lowest int64, where C++ would leave it undefined.

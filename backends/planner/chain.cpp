@@ -146,10 +146,11 @@ void flatten(Chain& chain) {
 
 }  // namespace
 
-Chain make_chain(const Graph& graph, const Group& group, const ChainMemory& memory) {
+Chain make_chain(const Graph& graph, const Group& group, const ChainMemory& memory, bool hoists_invariants) {
   Builder builder(graph, memory, graph[group.front()].shape);
   for (const NodeId id : group) builder.add(id);
   Chain chain = builder.take();
+  for (Chain::Instruction& instruction : chain.instructions) instruction.is_same &= hoists_invariants;
   assign_registers(chain);
   if (graph[group.front()].op != Op::matmul) flatten(chain);
   return chain;

@@ -59,7 +59,7 @@ class Fuser {
 
   int chain_to_join(const Node& node) {
     const int latest = latest_source(node, static_cast<int>(groups_.size()));
-    if (!can_join(node, latest, 1)) return none;
+    if (!can_join(node, latest, 1) || would_wait_in_memory(node, latest)) return none;
 
     // A chain that was begun apart, such as a dropout mask's, moves up into the group that it now meets.
     const int earlier = latest_source(node, latest);
@@ -70,6 +70,15 @@ class Fuser {
       return earlier;
     }
     return latest;
+  }
+
+  // In a group that others have followed, a large result would be stored long before its turn, and so might many more.
+  // It may still take the place of an operand that would have been.
+  [[nodiscard]] bool would_wait_in_memory(const Node& node, int group) const {
+    constexpr std::int64_t large = 1 << 18;
+    const auto is_replaced = [&](NodeId input) { return group_of_[input] == group && graph_.has_one_use(input); };
+    return node.shape.numel() >= large && group + 1 < std::ssize(groups_) && !groups_.back().nodes.empty() &&
+           std::ranges::none_of(node.operands(), is_replaced);
   }
 
   [[nodiscard]] bool can_join(const Node& node, int group, std::size_t added) const {

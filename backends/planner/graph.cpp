@@ -10,6 +10,7 @@ bool is_transpose(const Node& node) { return node.op == Op::permute && node.shap
 Graph::Graph(const backend::Program& program) : nodes_(program.nodes.begin(), program.nodes.end()) {
   count_readers();
   fold_transposes();
+  fold_index_slices();
   count_readers();
   for (NodeId id = 0; id < size(); ++id) {
     roots_.push_back(nodes_[id].op == Op::reshape ? roots_[nodes_[id].inputs[0]] : id);
@@ -40,6 +41,18 @@ void Graph::fold_transposes() {
       node.attributes = {product.attributes[1] ^ 1, product.attributes[0] ^ 1};
       node.inputs = {product.inputs[1], product.inputs[0]};
       node.input_count = 2;
+    }
+  }
+}
+
+// A shuffled batch is picked by a slice of the epoch's order, which can be read where it lies.
+void Graph::fold_index_slices() {
+  for (Node& node : nodes_) {
+    if (node.op != Op::index_select) continue;
+    if (const Node& index = nodes_[node.inputs[1]]; index.op == Op::slice && index.attributes[1] == 1) {
+      node.attributes[1] = 1;
+      node.first_scalar = index.first_scalar;
+      node.inputs[1] = index.inputs[0];
     }
   }
 }

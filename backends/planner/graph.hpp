@@ -6,7 +6,7 @@
 
 namespace hayate::planner {
 
-/// A program's nodes under their own numbers, with transposes folded into products and dead nodes marked.
+/// A program's nodes under their own numbers, with some views folded into their readers and dead nodes marked.
 class Graph {
  public:
   explicit Graph(const backend::Program& program);
@@ -23,6 +23,7 @@ class Graph {
  private:
   void count_readers();
   void fold_transposes();
+  void fold_index_slices();
 
   std::vector<Node> nodes_;
   std::vector<int> readers_;

@@ -15,8 +15,11 @@ class Target {
   virtual ~Target() = default;
   /// Whether this product can hand its result to a chain.
   [[nodiscard]] virtual bool fuses_product(const Node& product) const = 0;
-  /// The layout in which to keep a parameter that is a product's right operand. In one other than row-major, the
-  /// product that makes its gradient can also apply its update.
+  /// Whether the product that makes the gradient of a parameter in this layout can also apply its update.
+  [[nodiscard]] virtual bool fuses_update(Layout parameter) const = 0;
+  /// Whether a chain should keep a register for each value that is the same for all its elements.
+  [[nodiscard]] virtual bool hoists_invariants() const = 0;
+  /// The layout in which to keep a parameter that is a product's right operand.
   [[nodiscard]] virtual Layout weight_layout(const Node& weight, bool transposed) const = 0;
   /// The layout for a value that a product's chain makes, if all its readers can take it.
   [[nodiscard]] virtual Layout activation_layout(const Node& value) const = 0;
@@ -59,6 +62,10 @@ struct Location {
   int buffer = arena;
   std::size_t offset = 0;
   std::size_t bytes = 0;
+
+  [[nodiscard]] bool overlaps(const Location& other) const {
+    return buffer == other.buffer && offset < other.offset + other.bytes && other.offset < offset + bytes;
+  }
 };
 
 struct MemoryPlan {

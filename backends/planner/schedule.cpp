@@ -35,7 +35,6 @@ class Scheduler {
     std::array<StorageId, layout_count> copies{no_storage, no_storage, no_storage, no_storage};  // by layout
     Layout layout = row_major;                                                                   // the one to keep
     bool is_kept = false;
-    bool was_read = false;
     bool has_row_major_reader = false;
     int last_group = -1;
     int reads_in_last_group = 0;
@@ -110,7 +109,7 @@ class Scheduler {
       product.sink = write(group.front());
     } else if (!is_update(last)) {
       product.sink = chain_of(group);
-    } else if (layout_of(last.inputs[1]) != row_major) {
+    } else if (target_.fuses_update(layout_of(last.inputs[1]))) {
       product.sink = update_of(group.back(), true);
     } else {
       product.sink = write(group.front());
@@ -123,7 +122,7 @@ class Scheduler {
   // A parameter first met here takes the target's layout for good.
   Layout right_operand_layout(const Node& product) {
     const NodeId id = product.inputs[1];
-    if (Stored& value = values_[id]; graph_[id].parameter && value.layout == row_major && !value.was_read) {
+    if (Stored& value = values_[id]; graph_[id].parameter && value.layout == row_major) {
       const Layout better = target_.weight_layout(graph_[id], product.attributes[1] != 0);
       ensure_copy(id, better);
       value.layout = better;
@@ -138,8 +137,8 @@ class Scheduler {
       const bool is_free = follows_product && !values_[id].is_kept && !values_[id].has_row_major_reader;
       return write(id, is_free ? target_.activation_layout(graph_[id]) : row_major);
     };
-    return make_chain(graph_, group,
-                      {.read = [&](NodeId id) { return read_for_chain_or_primitive(id); }, .write = keep});
+    const ChainMemory memory{.read = [&](NodeId id) { return read_for_chain_or_primitive(id); }, .write = keep};
+    return make_chain(graph_, group, memory, target_.hoists_invariants());
   }
 
   // An update's results are the nodes from its own on, in the order of the inputs that they replace.
@@ -167,7 +166,6 @@ class Scheduler {
 
   Operand read(NodeId id, Layout layout) {
     const Operand operand = ensure_copy(id, layout);
-    values_[graph_.root(id)].was_read = true;
     reads_.push_back(operand.storage);
     return operand;
   }

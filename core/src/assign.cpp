@@ -12,12 +12,12 @@ void take_over(Tensor& target, const Tensor& source) {
   Slot& slot = slot_of(target);
   slot.value = slot_of(source).value;
   slot.node = slot_of(source).node;
-  slot.is_leaf = !slot.node;
+  if (slot.node) slot.leaf = {};
 }
 
 template <class Destination>
 void convert_slot(Tensor& tensor, Destination destination) {
-  detail::LeafNode* leaf = slot_of(tensor).leaf();
+  detail::LeafNode* leaf = slot_of(tensor).leaf.get();
   if (leaf == nullptr) return take_over(tensor, tensor.to(destination));
 
   const Tensor converted = tensor.detach().to(destination);
@@ -39,7 +39,7 @@ Tensor& assign_result(Tensor& target, const Tensor& result) {
 }  // namespace
 
 Tensor& Tensor::assign(const Tensor& source) & {
-  const bool is_parameter = slot_of(*this).leaf() != nullptr;
+  const bool is_parameter = slot_of(*this).is_trainable();
   if (is_parameter && is_grad_enabled()) {
     detail::fail("assign", "this leaf requires a gradient, so it can be written only under NoGrad");
   }

@@ -1,5 +1,6 @@
 // The walk from a result to its leaves.
 #include <algorithm>
+#include <mutex>
 #include <ranges>
 #include <vector>
 
@@ -64,10 +65,10 @@ class Walk {
       GraphNode& node = *waiting_.back();
       waiting_.pop_back();
       const Tensor gradient = std::exchange(node.incoming, {});
-      if (node.spent) refuse_spent();
+      if (node.is_spent()) refuse_spent();
       detail::Gradients gradients = node.apply(gradient);
       if (!retain_graph) {
-        node.spent = node.drop_saved();
+        if (node.drop_saved()) node.mark_spent();
         visited_.push_back(&node);
       }
       for (int i = 0; i < detail::max_graph_inputs; ++i) {
@@ -85,11 +86,14 @@ class Walk {
   // Inputs first, so that being spent reaches the root, and no node is freed before its turn.
   static void cut_spent_edges() {
     for (GraphNode* node : std::views::reverse(visited_)) {
-      for (const Ref<GraphNode>& input : node->inputs) node->spent = node->spent || (input && input->spent);
-      if (node->spent) node->inputs = {};
+      for (const Ref<GraphNode>& input : node->inputs) {
+        if (input && input->is_spent()) node->mark_spent();
+      }
+      if (node->is_spent()) node->inputs = {};
     }
   }
 
+  std::lock_guard<std::mutex> lock_{detail::walk_mutex};
   // Kept between walks for their capacity.
   static inline thread_local std::vector<GraphNode*> waiting_;
   static inline thread_local std::vector<GraphNode*> visited_;
@@ -109,7 +113,7 @@ void Tensor::backward(const Tensor& gradient, BackwardOptions options) const {
     detail::fail("backward", "this tensor depends on nothing that requires a gradient, or was computed under NoGrad");
   }
   GraphNode& root = *slot_->node;
-  if (root.spent) Walk::refuse_spent();
+  if (root.is_spent()) Walk::refuse_spent();
   if (gradient.shape() != shape()) {
     detail::fail("backward", "expected a gradient of shape {}, got {}", shape(), gradient.shape());
   }

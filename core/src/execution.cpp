@@ -15,6 +15,7 @@ namespace {
 constexpr int max_threads = 1024;
 
 std::atomic<int> chosen_threads{0};
+std::atomic<bool> is_tf32_allowed{false};
 constinit thread_local bool flush_every_op = false;
 
 int default_threads() {
@@ -53,6 +54,13 @@ int num_threads() {
   static const int by_default = default_threads();
   return by_default;
 }
+
+void set_allow_tf32(bool allowed) {
+  flush();
+  is_tf32_allowed.store(allowed, std::memory_order_relaxed);
+}
+
+bool allow_tf32() { return is_tf32_allowed.load(std::memory_order_relaxed); }
 
 void release_cached_memory() {
   for (detail::Tape* tape : detail::thread_tapes()) tape->release_memory();

@@ -11,23 +11,35 @@
 
 namespace hayate::detail {
 
+/// What a tape holds.
+struct Recording {
+  std::span<backend::Node> nodes;      ///< The executor fills in their liveness and storage.
+  std::span<const Ref<Value>> values;  ///< The result of each.
+  std::span<const backend::ScalarWord> scalars;
+  backend::StepNumber step;
+};
+
 /// Turns a tape's pending values into stored ones, through its stream, its plans and the arena that they share.
 class Executor {
  public:
   explicit Executor(Device device);
 
-  /// `values[i]` is the result of `nodes[i]`, whose liveness and storage fields this fills in. If it throws, no value
-  /// has changed.
-  void run(std::span<backend::Node> nodes, std::span<const Ref<Value>> values,
-           std::span<const backend::ScalarWord> scalars, backend::StepNumber step);
+  /// Computes those that have a handle. If it throws, all are still pending.
+  void run(const Recording& recording);
+  /// After run() has thrown: computes them one by one, as far as they can be, and leaves none pending. An optimizer's
+  /// step is called off whole.
+  void salvage(const Recording& recording);
 
   [[nodiscard]] std::optional<backend::DataFault> synchronize() { return stream_->synchronize(); }
+  void clear_fault() { stream_->clear_fault(); }
   void release_memory();
   void add_to(ExecutionStats& stats) const;
   void reset_counts() { plans_.reset_counts(); }
 
  private:
-  void bind_inputs(std::span<backend::Node> nodes, std::span<const Ref<Value>> values);
+  bool try_alone(const Recording& recording, std::size_t node);
+  void execute(const Recording& recording);
+  void bind_inputs(const Recording& recording);
   void allocate(const backend::MemoryNeeds& needs);
 
   backend::Backend& backend_;

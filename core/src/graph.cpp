@@ -24,10 +24,28 @@ GraphNode::~GraphNode() {
   }
 }
 
+bool GraphNode::has_spent_ancestor() const {
+  const std::lock_guard lock(walk_mutex);
+  std::array<const GraphNode*, 64> nearest{this};
+  std::size_t count = 1;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (nearest[i]->is_spent()) return true;
+    for (const Ref<GraphNode>& input : nearest[i]->inputs) {
+      if (input && count < nearest.size()) nearest[count++] = input.get();
+    }
+  }
+  return false;
+}
+
 Gradients LeafNode::apply(const Tensor& gradient) {
   const std::lock_guard lock(mutex_);
-  gradient_ = gradient_.defined() ? gradient_ + gradient : gradient;
+  if (!is_paused_) gradient_ = gradient_.defined() ? gradient_ + gradient : gradient;
   return {};
+}
+
+void LeafNode::set_paused(bool is_paused) {
+  const std::lock_guard lock(mutex_);
+  is_paused_ = is_paused;
 }
 
 bool LeafNode::has_gradient() const {

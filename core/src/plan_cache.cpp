@@ -5,7 +5,7 @@
 namespace hayate::detail {
 
 PlanCache::Key PlanCache::key_of(const backend::Program& program) {
-  return {{reinterpret_cast<const char*>(program.nodes.data()), program.nodes.size_bytes()}, program.threads};
+  return {{reinterpret_cast<const char*>(program.nodes.data()), program.nodes.size_bytes()}, program.settings};
 }
 
 const std::shared_ptr<const backend::Plan>& PlanCache::find(const backend::Program& program, backend::Stream& stream) {
@@ -18,7 +18,7 @@ const std::shared_ptr<const backend::Plan>& PlanCache::find(const backend::Progr
     entries_.splice(entries_.begin(), entries_, found->second);
   } else {
     const auto start = std::chrono::steady_clock::now();
-    entries_.push_front({{program.nodes.begin(), program.nodes.end()}, program.threads, stream.prepare(program)});
+    entries_.push_front({{program.nodes.begin(), program.nodes.end()}, program.settings, stream.prepare(program)});
     index_.emplace(key_of(entries_.front()), entries_.begin());
     if (entries_.size() > capacity) {
       index_.erase(key_of(entries_.back()));

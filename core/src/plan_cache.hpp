@@ -26,7 +26,7 @@ class PlanCache {
  private:
   struct Key {
     std::string_view node_bytes;
-    int threads;
+    backend::Settings settings;
     bool operator==(const Key&) const = default;
   };
   struct KeyHash {
@@ -34,12 +34,12 @@ class PlanCache {
   };
   struct Entry {
     std::vector<backend::Node> nodes;
-    int threads;
+    backend::Settings settings;
     std::shared_ptr<const backend::Plan> plan;
   };
 
   static Key key_of(const backend::Program& program);
-  static Key key_of(const Entry& entry) { return key_of(backend::Program{entry.nodes, entry.threads}); }
+  static Key key_of(const Entry& entry) { return key_of(backend::Program{entry.nodes, entry.settings}); }
 
   std::list<Entry> entries_;  // newest first
   std::unordered_map<Key, std::list<Entry>::iterator, KeyHash> index_;

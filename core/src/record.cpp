@@ -50,16 +50,16 @@ void connect(Tensor& result, std::initializer_list<const Tensor*> inputs, Ref<Gr
     node->inputs[i++] = source;
     if (!source) continue;
     node->depth = std::max(node->depth, source->depth + 1);
-    node->spent = node->spent || source->spent;
+    if (source->is_spent()) node->mark_spent();
   }
-  // backward() could only fail, so keep nothing: `total += loss` after each step then grows no graph.
-  if (node->spent) {
+  constexpr std::int64_t depths_between_looks = 256;
+  if (node->depth % depths_between_looks == 0 && node->has_spent_ancestor()) node->mark_spent();
+  // backward() could only fail, so keep nothing: `total += loss` in each step then grows no graph.
+  if (node->is_spent()) {
     node->inputs = {};
     node->drop_saved();
   }
-  Slot& slot = slot_of(result);
-  slot.node = std::move(node);
-  slot.is_leaf = false;
+  slot_of(result).node = std::move(node);
 }
 
 }  // namespace hayate::detail

@@ -12,12 +12,12 @@ namespace hayate::detail {
 struct Slot : Counted {
   explicit Slot(Ref<Value> first_value) : value(std::move(first_value)) {}
 
-  /// Null unless this is a leaf that requires a gradient.
-  [[nodiscard]] LeafNode* leaf() const { return is_leaf ? static_cast<LeafNode*>(node.get()) : nullptr; }
+  [[nodiscard]] bool is_leaf() const { return !node || node.get() == leaf.get(); }
+  [[nodiscard]] bool is_trainable() const { return node && is_leaf(); }
 
   Ref<Value> value;
   Ref<GraphNode> node;  ///< Where gradients go; null if none is required.
-  bool is_leaf = true;
+  Ref<LeafNode> leaf;   ///< Holds the gradient, if this is a leaf that has ever required one.
 };
 
 struct TensorAccess {

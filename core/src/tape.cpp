@@ -1,5 +1,6 @@
 #include "tape.hpp"
 
+#include "data_fault.hpp"
 #include "hayate/autograd.hpp"
 
 namespace hayate::detail {
@@ -9,17 +10,17 @@ using backend::NodeId;
 Tape::Tape(Device device) : device_(device), executor_(device) {}
 
 Ref<Value> Tape::record(const Call& call, const Shape& shape, DType dtype) {
-  flush_other_tapes(call);
+  borrow_inputs(call);
   const std::lock_guard lock(mutex_);
   if (is_full()) flush_locked();
   return append(call, shape, dtype);
 }
 
 Tape::Updated Tape::record_update(const Call& call) {
-  flush_other_tapes(call);
+  borrow_inputs(call);
   const std::lock_guard lock(mutex_);
-  // Not is_full(): the old parameters that a step pins are about to be overwritten, and cost nothing.
-  if (nodes_.size() >= max_pending_nodes) flush_locked();
+  // The old parameters that an optimizer's step pins are about to be overwritten, and cost nothing.
+  if (call.op == backend::Op::assign ? is_full() : nodes_.size() >= max_pending_nodes) flush_locked();
 
   const std::span replaced = call.inputs.subspan(1);
   Updated results;
@@ -33,10 +34,18 @@ Tape::Updated Tape::record_update(const Call& call) {
 }
 
 // Before taking this tape's lock, so that two threads reading each other's values cannot deadlock.
-void Tape::flush_other_tapes(const Call& call) const {
+void Tape::borrow_inputs(const Call& call) const {
   for (const Value* input : call.inputs) {
-    if (Tape* tape = input->pending_on(); tape != nullptr && tape != this) tape->flush();
+    if (Tape* tape = input->origin.tape; tape != nullptr && tape != this) tape->lend(*input);
   }
+}
+
+void Tape::lend(const Value& value) {
+  if (value.origin.flush < first_unchecked_flush_.load(std::memory_order_acquire)) return;
+  const std::lock_guard lock(mutex_);
+  if (value.pending_on() != nullptr) flush_locked();
+  if (const std::optional<backend::DataFault> fault = executor_.synchronize()) throw error_of(*fault);
+  first_unchecked_flush_.store(generation_, std::memory_order_release);
 }
 
 bool Tape::is_full() {
@@ -57,7 +66,7 @@ Ref<Value> Tape::append(const Call& call, const Shape& shape, DType dtype) {
   node.first_scalar = static_cast<std::int16_t>(scalars_.size());
   for (const backend::ScalarWord scalar : call.scalars) scalars_.push_back(scalar);
 
-  Ref result(new Value(shape, dtype, device_, *this, static_cast<NodeId>(nodes_.size())));
+  Ref result(new Value(shape, dtype, device_, {this, generation_, static_cast<NodeId>(nodes_.size())}));
   result->add_second_owner();
   values_.emplace_back(result.get());
   nodes_.push_back(node);
@@ -65,7 +74,8 @@ Ref<Value> Tape::append(const Call& call, const Shape& shape, DType dtype) {
 }
 
 NodeId Tape::node_of(Value& value) {
-  if (value.pending_on() == this) return value.node();
+  if (value.pending_on() == this) return value.origin.node;
+  value.refuse_if_lost();
 
   constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
   std::size_t place = (reinterpret_cast<std::uintptr_t>(&value) * golden_ratio) >> (64 - input_table_bits);
@@ -83,8 +93,18 @@ NodeId Tape::node_of(Value& value) {
 void Tape::flush_locked(bool is_update) {
   if (nodes_.empty()) return;
   const bool is_training = is_update || is_grad_enabled();
-  // If this throws, the tape stays as it is, and a later flush succeeds once the oversized value has been dropped.
-  executor_.run(nodes_, values_, scalars_, {is_training ? step_ : 0, is_update});
+  const Recording recording{nodes_, values_, scalars_, {is_training ? step_ : 0, is_update}};
+  try {
+    executor_.run(recording);
+  } catch (const std::exception&) {
+    executor_.salvage(recording);
+    clear();
+    throw;
+  }
+  clear();
+}
+
+void Tape::clear() {
   nodes_.clear();
   values_.clear();
   scalars_.clear();
@@ -103,10 +123,13 @@ void Tape::flush_step(std::int64_t step) {
   flush_locked(true);
 }
 
-std::optional<backend::DataFault> Tape::synchronize() {
+std::optional<backend::DataFault> Tape::take_fault() {
   const std::lock_guard lock(mutex_);
   flush_locked();
-  return executor_.synchronize();
+  const std::optional<backend::DataFault> fault = executor_.synchronize();
+  if (fault) executor_.clear_fault();
+  first_unchecked_flush_.store(generation_, std::memory_order_release);
+  return fault;
 }
 
 void Tape::release_memory() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <initializer_list>
 #include <mutex>
@@ -41,8 +42,10 @@ class Tape {
 
   void flush();
   void flush_step(std::int64_t step);
-  /// Flushes, waits, and hands over the data fault that stood, if any.
-  [[nodiscard]] std::optional<backend::DataFault> synchronize();
+  /// Flushes, waits, and hands over the data fault that stood, if any, which ends the freeze.
+  [[nodiscard]] std::optional<backend::DataFault> take_fault();
+  /// For another thread than this tape's: computes `value`, and throws a data fault that may have spoilt it.
+  void lend(const Value& value);
 
   void release_memory();
   /// Forgets the counts and step number of the thread that had this tape.
@@ -50,8 +53,9 @@ class Tape {
   void add_to(ExecutionStats& stats);
 
  private:
-  void flush_other_tapes(const Call& call) const;
+  void borrow_inputs(const Call& call) const;
   void flush_locked(bool is_update = false);
+  void clear();
   [[nodiscard]] bool is_full();
   Ref<Value> append(const Call& call, const Shape& shape, DType dtype);
   backend::NodeId node_of(Value& value);
@@ -69,7 +73,8 @@ class Tape {
   std::vector<Ref<Value>> values_;  // one for each node
   std::vector<backend::ScalarWord> scalars_;
   std::array<InputEntry, std::size_t{1} << input_table_bits> input_table_{};
-  std::uint64_t generation_ = 1;
+  std::uint64_t generation_ = 1;  // the number of the next flush
+  std::atomic<std::uint64_t> first_unchecked_flush_{1};
   std::size_t unexamined_input_bytes_ = 0;
   std::int64_t step_ = 0;
   Executor executor_;

@@ -1,8 +1,9 @@
 // The handle, and moving values between it and the host.
 #include "hayate/tensor.hpp"
 
+#include <cmath>
 #include <memory>
-#include <vector>
+#include <utility>
 
 #include "hayate/ops/creation.hpp"
 #include "record.hpp"
@@ -14,6 +15,23 @@ using detail::Buffer;
 using detail::Ref;
 using detail::Value;
 using detail::value_of;
+
+namespace {
+
+// Waits for the value, and throws any data error.
+Ref<Buffer> row_major_buffer(const Tensor& tensor) {  // NOLINT(misc-no-recursion): a cast's result is row-major
+  const Value& value = value_of(tensor);
+  detail::Tape& own = detail::tape_for(value.device);
+  if (detail::Tape* origin = value.origin.tape; origin != nullptr && origin != &own) origin->lend(value);
+  detail::synchronize_and_check(own);
+  value.refuse_if_lost();
+
+  detail::Storage storage = value.storage();
+  if (storage.layout == backend::Layout::row_major) return std::move(storage.buffer);
+  return row_major_buffer(detail::record(backend::Op::cast, {tensor}, value.shape, value.dtype));
+}
+
+}  // namespace
 
 void detail::TensorAccess::refuse_undefined() {
   throw Error("tensor", "this handle is undefined: it was default-constructed or moved from");
@@ -50,15 +68,15 @@ Tensor detail::adopt(std::shared_ptr<void> owner, void* data, std::size_t count,
 
 void Tensor::read(DType as, void* destination) const {
   const Tensor converted = detach().to(as);
-  const Value& value = value_of(converted);
-  if (detail::Tape* tape = value.pending_on()) tape->flush();
-  detail::synchronize_and_check(detail::tape_for(value.device));
+  const Ref<Buffer> buffer = row_major_buffer(converted);
+  const std::size_t bytes = value_of(converted).bytes();
+  if (bytes > 0) backend::backend_for(device()).copy_to_host(destination, buffer->address(), bytes);
+}
 
-  const detail::Storage storage = value.storage();
-  if (storage.layout != backend::Layout::row_major) {
-    detail::record(backend::Op::cast, {converted}, value.shape, as).read(as, destination);
-  } else if (value.bytes() > 0) {
-    backend::backend_for(value.device).copy_to_host(destination, storage.buffer->address(), value.bytes());
+void Tensor::check_fits(double value, int bits, bool is_signed) {
+  const double limit = std::ldexp(1.0, bits);
+  if (!(value < limit && std::trunc(value) >= (is_signed ? -limit : 0))) {
+    detail::fail("item", "{} does not fit in the integer type asked for", value);
   }
 }
 
@@ -80,15 +98,19 @@ Scalar Tensor::read_scalar() const {
   }
 }
 
-Tensor Tensor::to(Device target) const {
+Tensor Tensor::to(Device target) const {  // NOLINT(misc-no-recursion): one side of each further call is the CPU
   if (target == device()) return clone();
-  backend::Backend& backend = backend::backend_for(target);
+  if (!target.is_cpu() && !device().is_cpu()) return to(Device{}).to(target);
+
   const Value& source = value_of(*this);
-  std::vector<std::byte> host(source.bytes());
-  read(source.dtype, host.data());
-  Ref buffer(new Buffer(backend, host.size()));
-  backend.copy_to_device(buffer->address(), host.data(), host.size());
-  Ref value(new Value(source.shape, source.dtype, target, std::move(buffer)));
+  const Ref<Buffer> from = row_major_buffer(*this);
+  Ref to(new Buffer(backend::backend_for(target), source.bytes()));
+  if (target.is_cpu()) {
+    backend::backend_for(source.device).copy_to_host(to->address(), from->address(), source.bytes());
+  } else {
+    backend::backend_for(target).copy_to_device(to->address(), from->address(), source.bytes());
+  }
+  Ref value(new Value(source.shape, source.dtype, target, std::move(to)));
   return detail::with_identity_gradient(detail::TensorAccess::wrap(std::move(value)), *this);
 }
 

@@ -1,14 +1,12 @@
 #include "thread_tapes.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <mutex>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "hayate/error.hpp"
+#include "data_fault.hpp"
 
 namespace hayate::detail {
 namespace {
@@ -30,9 +28,9 @@ constinit thread_local std::vector<Tape*>* own_tapes = nullptr;
 void hand_back(Tape& tape) noexcept {
   std::optional<backend::DataFault> fault;
   try {
-    fault = tape.synchronize();
+    fault = tape.take_fault();
   } catch (const std::exception&) {
-    return;  // The values stay pending and throw to whoever reads them; no other thread should record after them.
+    return;  // The values that were lost throw to whoever reads them. No other thread should inherit the tape's state.
   }
   tape.release_memory();
   tape.reset();
@@ -61,18 +59,6 @@ Tape* reuse_or_make(Device device) {
   return new Tape(device);
 }
 
-Error error_of(const backend::DataFault& fault) {
-  std::string when;
-  if (fault.step.number > 0) {
-    when = fmt::format(" {} training step {}; no parameter has changed since", fault.step.is_update ? "at" : "after",
-                       fault.step.number);
-  }
-  if (fault.op == backend::Op::check_finite) return {"loss", "not finite" + when};
-  const bool is_label = backend::family_of(fault.op) == backend::Family::softmax;
-  return {is_label ? "cross_entropy" : "index_select",
-          fmt::format("{} {} is outside [0, {}){}", is_label ? "label" : "index", fault.value, fault.limit, when)};
-}
-
 }  // namespace
 
 Tape& tape_for(Device device) {
@@ -89,7 +75,7 @@ Tape& tape_for(Device device) {
 std::span<Tape* const> thread_tapes() { return own_tapes == nullptr ? std::span<Tape* const>{} : *own_tapes; }
 
 void synchronize_and_check(Tape& tape) {
-  std::optional<backend::DataFault> fault = tape.synchronize();
+  std::optional<backend::DataFault> fault = tape.take_fault();
   if (!fault) {
     const std::lock_guard lock(leftovers().mutex);
     fault = std::exchange(leftovers().fault, std::nullopt);

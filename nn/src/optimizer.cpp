@@ -41,7 +41,8 @@ void Optimizer::step() {
   for (std::size_t index = parameters_.size(); index-- > 0;) {
     if (parameters_[index].has_grad()) update(parameters_[index], index);
   }
-  finish_step(++steps_);
+  finish_step(steps_ + 1);
+  ++steps_;
 }
 
 void Optimizer::zero_grad() {

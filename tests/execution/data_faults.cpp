@@ -1,6 +1,8 @@
 // Bad data inside a kernel freezes training, and the next read says so.
 #include <limits>
+#include <string>
 #include <thread>
+#include <vector>
 
 #include "execution/perceptron.hpp"
 #include "support/catch.hpp"
@@ -72,6 +74,22 @@ TEST_CASE("a fault stays with its thread, unless that ends without reading it") 
   std::thread(spoil).join();
   CHECK_ERROR(ones({}).item<float>(), "label 7");
   CHECK(ones({}).item<float>() == 1);
+}
+
+TEST_CASE("a fault follows its tensor to another thread, and still stands for its own") {
+  const Tensor sound = ones({}) * 2;
+  synchronize();
+  const Tensor spoilt = ones({4}).index_select(0, full({1}, 9));
+  if (GENERATE(false, true)) flush();
+  std::vector<std::string> errors;
+  std::thread([&] {
+    errors.push_back(error_of([&] { (void)spoilt.item<float>(); }));
+    errors.push_back(error_of([&] { (void)(spoilt + 1); }));
+    errors.push_back(error_of([&] { (void)(sound + 1).item<float>(); }));
+  }).join();
+  const std::string expected = error_of([] { synchronize(); });
+  CHECK_THAT(expected, Mentions({"index 9"}));
+  CHECK(errors == std::vector<std::string>{expected, expected, ""});
 }
 
 }  // namespace hayate::test

@@ -42,6 +42,35 @@ TEST_CASE("a second backward() needs retain_graph, unless nothing was saved") {
   CHECK(x.grad().to_vector<float>() == std::vector<float>{16, 16});
 }
 
+TEST_CASE("a running loss grows no graph, even if it is added to before backward()") {
+  const Tensor x = ones({}).set_requires_grad();
+  Tensor running = zeros({});
+  const auto bytes_after = [&](int steps) {
+    for (int step = 0; step < steps; ++step) {
+      const Tensor loss = x * x;
+      running = running * 0.5 + loss * 0.5;  // each product saves a tensor
+      loss.backward();
+      flush();
+    }
+    return execution_stats().tensor_bytes;
+  };
+  const std::int64_t early = bytes_after(200);
+  CHECK(bytes_after(200) == early);
+}
+
+TEST_CASE("a leaf that stops requiring a gradient keeps the one that it has, and takes no more") {
+  Tensor x = full({}, 3.0).set_requires_grad();
+  const Tensor square = x * x;
+  const Tensor triple = x * 3;
+  (x * 2).backward();
+  x.set_requires_grad(false);
+  triple.backward();
+  CHECK(x.grad().item<float>() == 2);
+  x.set_requires_grad();
+  square.backward();
+  CHECK(x.grad().item<float>() == 8);
+}
+
 TEST_CASE("backward() uses the values of the forward pass, whatever is written later") {
   Tensor x = full({}, 3.0).set_requires_grad();
   const Tensor loss = x * x;

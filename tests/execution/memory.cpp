@@ -59,6 +59,32 @@ TEST_CASE("a loop that never reads pins a bounded amount of its inputs") {
   CHECK(total.item<int>() == 40);
 }
 
+TEST_CASE("a loop that assigns to a parameter pins a bounded amount too") {
+  constexpr std::int64_t count = 2 << 20;
+  Tensor weight = zeros({count}).set_requires_grad();
+  const std::int64_t before = execution_stats().tensor_bytes;
+  const NoGrad no_grad;
+  std::int64_t most_held = 0;
+  for (int i = 0; i < 30; ++i) {
+    weight.assign(tensor(std::vector<float>(count, static_cast<float>(i))));
+    most_held = std::max(most_held, execution_stats().tensor_bytes - before);
+  }
+  CHECK(most_held <= 110 << 20);
+  CHECK(weight[0].item<int>() == 29);
+}
+
+TEST_CASE("fusion does not hold many large results at once") {
+  constexpr std::int64_t count = 1 << 20;
+  release_cached_memory();
+  Tensor total = zeros({});
+  {
+    const Tensor source = arange(count, {.dtype = float32}) * 0 + 1;
+    for (int i = 1; i <= 8; ++i) total += (source * i).max();
+  }
+  CHECK(total.item<int>() == 36);
+  CHECK(execution_stats().arena_bytes <= 3 * count * 4);
+}
+
 TEST_CASE("plans share one arena, in which a long program reuses memory") {
   constexpr std::int64_t side = 1024;
   constexpr std::int64_t bytes = side * side * 4;

@@ -20,6 +20,11 @@ struct Perceptron {
     flush();
   }
 
+  void move_to(Device device) {
+    model.to(device);
+    inputs.move_to(device);
+    labels.move_to(device);
+  }
   Tensor loss() { return nn::cross_entropy(model(inputs), labels); }
   void step() {
     loss().backward();

@@ -58,6 +58,17 @@ TEST_CASE("a weight that is only read converts once") {
   CHECK(count_starting(kernels_of([&] { y = dense(x); }), "pack") == 0);
 }
 
+TEST_CASE("a weight converts even if something else reads it before the product") {
+  nn::Dense dense{100, 100};
+  const Tensor x = randn({4, 100});
+  Tensor y;
+  const auto penalise_then_multiply = [&] {
+    const Tensor penalty = dense.weight.square().sum();
+    y = (dense(x) + penalty).detach();
+  };
+  CHECK(count_starting(kernels_of(penalise_then_multiply), "pack") == 1);
+}
+
 TEST_CASE("nothing is computed without a handle, or twice after an early read") {
   CHECK(kernels_of([] { (void)exp(randn({100})); }).empty());
 

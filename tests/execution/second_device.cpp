@@ -23,6 +23,7 @@ class DistantStream final : public Stream {
  public:
   std::unique_ptr<Plan> prepare(const Program& program) override { return inner_->prepare(program); }
   std::optional<DataFault> synchronize() override { return inner_->synchronize(); }
+  void clear_fault() override { inner_->clear_fault(); }
 
   void run(const Plan& plan, const RunArguments& arguments) override {
     std::vector<void*> buffers;
@@ -97,13 +98,34 @@ TEST_CASE("values, gradients and printing cross between devices, and ops do not"
   CHECK_ERROR(matmul(there, x), "matmul", "cpu", "cuda:0");
 }
 
-TEST_CASE("running out of memory loses nothing that was pending") {
+TEST_CASE("running out of memory loses only what does not fit") {
   const TensorOptions there{.device = Device{"cuda"}};
-  const Tensor small = ones({4}, there) * 3;
-  Tensor huge = ones({100'000'000}, there);
-  CHECK_ERROR(small.sum().item<float>(), "out of memory");
-  huge = {};
-  CHECK(small.sum().item<float>() == 12);
+  const Tensor before = ones({4}, there) * 3;
+  const Tensor huge = ones({100'000'000}, there);
+  const Tensor after = before + 1;
+  CHECK_ERROR(flush(), "out of memory");
+  CHECK((before + after).sum().item<float>() == 28);
+  CHECK_ERROR(huge + 1, "lack of memory");
+  CHECK_ERROR(huge.to(Device{}), "lack of memory");
+}
+
+TEST_CASE("a step that runs out of memory is called off, and training goes on from before it") {
+  const int earlier_steps = GENERATE(0, 2);
+  const auto weights_after = [&](bool has_mishap) {
+    Perceptron job;
+    job.move_to(Device{"cuda"});
+    for (int step = 0; step < earlier_steps; ++step) job.step();
+    if (has_mishap) {
+      const Tensor loss = job.loss() * ones({100'000'000}, {.device = Device{"cuda"}}).mean();
+      loss.backward();
+      CHECK_ERROR(job.adam.step(), "out of memory");
+      CHECK(job.adam.steps() == earlier_steps);
+    }
+    manual_seed(2);
+    job.step();
+    return job.weights();
+  };
+  CHECK(weights_after(true) == weights_after(false));
 }
 
 }  // namespace hayate::test

@@ -97,6 +97,16 @@ TEST_CASE("gradients from several threads add up in one leaf") {
   CHECK(identical(weight.grad(), full({4}, 500.0)));
 }
 
+TEST_CASE("threads walk back through a node that their graphs share") {
+  const Tensor weight = ones({4}).set_requires_grad();
+  const Tensor shared = weight.reshape({2, 2}) + 1;
+  on_threads(4, [&](int index) {
+    for (int i = 0; i < 2000; ++i) (shared + shared).sum().backward();
+    return index;
+  });
+  CHECK(identical(weight.grad(), full({4}, 16'000.0)));
+}
+
 TEST_CASE("NoGrad belongs to its thread") {
   const NoGrad no_grad;
   CHECK(on_threads(1, [](int) { return is_grad_enabled() ? 1 : 0; })[0] == 1);

@@ -15,6 +15,7 @@ TEST_CASE("creation refuses impossible shapes and values") {
   CHECK_ERROR(ones({-1}), "ones:", "[-1]");
   CHECK_ERROR(full({-1}, 2), "full:", "[-1]");
   CHECK_ERROR(full({1}, nan, {int64}), "full:", "nan", "int64");
+  CHECK_ERROR(full({1}, 300, {uint8}), "full:", "300", "uint8");
   CHECK_ERROR(arange(-4), "arange:", "-4");
   CHECK_ERROR(tensor(std::vector<float>(5), {2, 3}), "tensor:", "[2, 3]", "6", "5");
   CHECK_ERROR(zeros({1, 1, 1, 1, 1, 1, 1, 1, 1}), "at most 8 dimensions");
@@ -81,6 +82,9 @@ TEST_CASE("assignment refuses what does not fit") {
 
 TEST_CASE("reads refuse what the tensor does not have") {
   CHECK_ERROR(ones({2, 3}).item<float>(), "item:", "one element", "[2, 3]");
+  CHECK_ERROR(full({}, nan).item<int>(), "item:", "nan", "does not fit");
+  CHECK_ERROR(full({}, 3e9).item<int>(), "item:", "does not fit");
+  CHECK_ERROR(full({}, -1.0).item<unsigned>(), "item:", "does not fit");
   CHECK_ERROR(ones({2, 3}).size(2), "size:", "dimension 2", "[2, 3]");
   CHECK_ERROR(ones({}).size(0), "size:", "scalar");
 }
@@ -162,6 +166,7 @@ TEST_CASE("random ops name the bad argument") {
   CHECK_ERROR(randn({-2}), "randn:", "[-2]");
   CHECK_ERROR(randint(5, 5, {2}), "randint:", "[5, 5)");
   CHECK_ERROR(randint(INT64_MIN, INT64_MAX, {2}), "randint:", "2^32");
+  CHECK_ERROR(randint(0, 257, {2}, {uint8}), "randint:", "[0, 257)", "uint8");
   CHECK_ERROR(randperm(-1), "randperm:", "-1");
   CHECK_ERROR(dropout(ones({2}), 1.5), "dropout:", "1.5");
   CHECK_ERROR(dropout(ones({2}), nan), "dropout:", "nan");

@@ -101,6 +101,20 @@ TEST_CASE("a weight gives the plain results before and after it is packed, and r
   });
 }
 
+TEST_CASE("skipping zeros loses no NaN of an optimizer's state") {
+  Tensor weight = randn({64, 64}).set_requires_grad();
+  const Tensor zero_rows = zeros({32, 64});
+  SgdState state;
+  for (const double scale : {1.0, nan}) {
+    synchronize();
+    (linear(ones({4, 64}), weight) * scale).sum().backward();
+    sgd_update(weight, state, {.momentum = 0.9});
+    if (scale == 1) state.momentum_buffer = weight.detach();
+  }
+  synchronize();
+  CHECK(isnan(linear(zero_rows, state.momentum_buffer)).all().item<bool>());
+}
+
 TEST_CASE("skipping zeros loses no NaN or infinity of the other operand") {
   for_each_trial(90, [](Trial& trial) {
     const auto [rows, inner, columns] = pick_sizes(trial, 1);

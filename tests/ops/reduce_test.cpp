@@ -50,6 +50,12 @@ TEST_CASE("sums and extrema over any dimensions equal plain loops") {
   });
 }
 
+TEST_CASE("the gradient of max() goes to a NaN, as PyTorch's does") {
+  const Tensor x = tensor(std::vector<double>{1, nan, 3}).set_requires_grad();
+  x.max().backward();
+  CHECK(x.grad().to_vector<double>() == std::vector<double>{0, 1, 0});
+}
+
 TEST_CASE("along each dimension, extrema keep a NaN and their positions are the first") {
   for_each_trial(60, [](Trial& trial) {
     const Shape shape = trial.shape(trial.pick({500, 100'000}));

@@ -10,7 +10,7 @@ namespace hayate::cpu {
 namespace {
 
 double cycles_of(const planner::Chain::Instruction& instruction) {
-  const bool is_maths = instruction.op >= Op::sqrt && instruction.op <= Op::tanh;
+  const bool is_maths = instruction.op == Op::sqrt || backend::is_transcendental(instruction.op);
   if (is_maths && instruction.dtype == float64) return 15;
   if (is_maths || instruction.op == Op::uniform) return 1;
   return instruction.store >= 0 ? 0.25 : 0.1;

@@ -21,7 +21,7 @@ namespace {
 
 template <Op op, class T>
 void unary_loop(void* HWY_RESTRICT out, const void* a, const void* /*b*/, const void* /*c*/, Index count) {
-  for (Index i = 0; i < count; ++i) static_cast<T*>(out)[i] = unary<op>(static_cast<const T*>(a)[i]);
+  for (Index i = 0; i < count; ++i) static_cast<T*>(out)[i] = static_cast<T>(unary<op>(static_cast<const T*>(a)[i]));
 }
 
 template <Op op, class T>
@@ -68,26 +68,21 @@ void maths_loop(void* out, const void* a, const void* b, const void* c, Index co
 
 template <Op op, class T>
 ElementLoop* loop_of() {
-  if constexpr (op == Op::where) {
-    return where_loop<T>;
-  } else if constexpr (op > Op::relu) {
+  if constexpr (is_binary<op>) {
     return binary_loop<op, T>;
-  } else if constexpr (op >= Op::exp && op <= Op::tanh && std::is_same_v<T, float>) {
+  } else if constexpr (backend::is_transcendental(op) && std::is_same_v<T, float>) {
     return maths_loop<op>;
   } else {
     return unary_loop<op, T>;
   }
 }
 
-// Tries each elementwise op from `candidate` on, so that a new one needs only its formula.
-template <class T, Op candidate = Op::neg>
+template <class T>
 ElementLoop* find_loop(Op op) {
-  if constexpr (backend::family_of(candidate) != backend::Family::elementwise) {
-    throw std::logic_error("no CPU loop for this op");
-  } else {
-    if (op == candidate) return loop_of<candidate, T>();
-    return find_loop<T, static_cast<Op>(static_cast<int>(candidate) + 1)>(op);
-  }
+  ElementLoop* loop = op == Op::where ? where_loop<T> : nullptr;
+  with_formula(op, [&](auto known) HWY_ATTR { loop = loop_of<known(), T>(); });
+  if (loop == nullptr) throw std::logic_error("no CPU loop for this op");
+  return loop;
 }
 
 ElementLoop* element_loop(Op op, DType dtype, DType operand_dtype) {

@@ -90,12 +90,15 @@ void add_index_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {
                       primitive.node.attributes[0]);
   const Index slices = extent.outer * (selects ? extent.count : extent.size);
   const double cycles = static_cast<double>(output.shape.numel() * size_of(output.dtype)) / 4;
+  const bool has_start = primitive.node.attributes[1] != 0;
+  const int first_scalar = primitive.node.first_scalar;
 
   with_storage_type(output.dtype, [&]<class T>(T) {
     const auto run = [=, in = primitive.inputs[0].storage, index = primitive.inputs[1].storage, out = output.storage](
                          const Frame& frame, Part part) {
       if (selects) {
-        select(extent, frame.at<T>(in), frame.at<Index>(index), frame.at<T>(out), part.of(slices), frame);
+        const Index start = has_start ? frame.scalars(first_scalar)->integer() : 0;
+        select(extent, frame.at<T>(in), frame.at<Index>(index) + start, frame.at<T>(out), part.of(slices), frame);
       } else {
         add_into(extent, frame.at<T>(out), frame.at<Index>(index), frame.at<T>(in), part.of(slices), frame);
       }

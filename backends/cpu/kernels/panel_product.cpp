@@ -36,13 +36,13 @@ struct UpdateSink {
   HWY_INLINE void put(Index offset, Vector sum) {
     finite.add(update_vector(rule, plus_earlier(sum, earlier, offset), targets, start + offset));
   }
-  HWY_INLINE void finish() const { *finite_flag = finite.passed() ? 1 : 0; }
+  HWY_INLINE void finish() const { set_finite_flags<Rule>(targets, flag_offset, finite.passed()); }
 
   Rule rule;
   UpdateTargets<float> targets;
   Index start = 0;
   const float* earlier = nullptr;
-  std::uint8_t* finite_flag = nullptr;
+  Index flag_offset = 0;
   FiniteCheck finite{};
 };
 
@@ -195,7 +195,7 @@ void multiply_into(const planner::Update& update, const Frame& frame, Multiplier
       multiplier.run(part, [&](Index panel, Range rows, TileSink tile) HWY_ATTR {
         sink.start = panels.offset(panel, rows.begin);
         sink.earlier = tile.earlier;
-        sink.finite_flag = panels.finite_flag(targets.data[0], panel, rows.begin);
+        sink.flag_offset = panels.flag_offset(panel, rows.begin);
         multiplier.multiply_strip(rows, sink);
       });
     }

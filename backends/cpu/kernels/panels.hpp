@@ -15,7 +15,7 @@ inline constexpr Index strip = 16;
 /// As many accumulators as AVX2's registers can spare.
 inline constexpr Index panel_width = 64;
 
-/// A [length, breadth] matrix stored as [panel][length][64], the last panel narrower and padded with zeros to whole
+/// A [length, breadth] matrix stored as [panel][length][64], the last panel narrower and padded to whole
 /// strips. After a weight, a byte follows for each strip of rows in each panel, set if all its values are finite: zeros
 /// in a product's other operand can be skipped only then.
 class Panels {
@@ -39,10 +39,14 @@ class Panels {
   [[nodiscard]] Index floats() const { return round_up(breadth_, strip) * length_; }
   [[nodiscard]] std::size_t bytes() const { return floats() * sizeof(float) + count() * flags_per_panel(); }
 
+  /// In bytes.
+  [[nodiscard]] Index flag_offset(Index panel, Index row) const {
+    return floats() * Index{sizeof(float)} + panel * flags_per_panel() + row / strip;
+  }
   template <class Float>
   [[nodiscard]] auto* finite_flag(Float* data, Index panel, Index row) const {
     using Byte = std::conditional_t<std::is_const_v<Float>, const std::uint8_t, std::uint8_t>;
-    return reinterpret_cast<Byte*>(data + floats()) + panel * flags_per_panel() + row / strip;
+    return reinterpret_cast<Byte*>(data) + flag_offset(panel, row);
   }
 
   /// Calls `visit(panel, rows)` for a part's share: consecutive panels, the outer two perhaps cut between strips.

@@ -15,6 +15,7 @@ namespace hayate::cpu::HWY_NAMESPACE {
 namespace {
 
 #include "formulas/elementwise.inc"
+#include "formulas/reduce.inc"
 
 // How many results, or running totals of one result, a loop carries at once.
 constexpr Index width = panel_width;
@@ -27,18 +28,6 @@ struct Extent {
 
   [[nodiscard]] Index spans() const { return divide_up(inner, width); }
 };
-
-// Sums of reals run in float64, so that their error does not grow with their length, in any layout.
-template <Op op, class T>
-using Total = std::conditional_t<op != Op::add, T, std::conditional_t<std::is_integral_v<T>, std::int64_t, double>>;
-
-template <Op op, class T>
-constexpr T identity() {
-  using Limits = std::numeric_limits<T>;
-  if constexpr (op == Op::maximum) return Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
-  if constexpr (op == Op::minimum) return Limits::has_infinity ? Limits::infinity() : Limits::max();
-  return 0;
-}
 
 // totals[i] takes in[row * stride + i] of every row.
 template <Op op, class T, class Sum>
@@ -129,7 +118,7 @@ void locate(const Extent& extent, const T* in, std::int64_t* out, Range share) {
     Index place = 0;
     for (Index i = 1; i < count; ++i) {
       const T next = line[i * inner];
-      const bool is_better = !std::isnan(best) & !(op == Op::maximum ? next <= best : next >= best);
+      const bool is_better = displaces<op>(next, best);
       best = is_better ? next : best;
       place = is_better ? i : place;
     }

@@ -29,6 +29,14 @@ struct UpdateTargets {
   std::array<T*, 3> data;
 };
 
+/// Sets the flag of a strip of weights in panels, and clears those of its moments, which nothing has checked.
+template <class Rule>
+HWY_INLINE void set_finite_flags(const UpdateTargets<float>& targets, Index flag_offset, bool are_weights_finite) {
+  for (int i = 0; i <= Rule::moments; ++i) {
+    reinterpret_cast<std::uint8_t*>(targets.data[i])[flag_offset] = i == 0 && are_weights_finite ? 1 : 0;
+  }
+}
+
 /// Updates `count` weights at `offset`, a vector's worth at most, and returns them.
 template <class Rule>
 HWY_INLINE Vector update_vector(const Rule& rule, Vector gradient, const UpdateTargets<float>& targets, Index offset,

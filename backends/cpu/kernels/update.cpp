@@ -1,6 +1,5 @@
-// Updates from a stored gradient, and the check that can freeze them.
+// Updates from a stored gradient.
 #include <algorithm>
-#include <cmath>
 
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/panels.hpp"
@@ -27,7 +26,7 @@ bool update_range(Rule rule, const float* gradient, UpdateTargets<float> targets
 void update_float32(const planner::Update& update, const Frame& frame, Part part) {
   const float* gradient = frame.at<float>(update.gradient);
   const UpdateTargets<float> targets(update, frame);
-  with_rule<Vector>(update, frame, part, [&](const auto& rule) HWY_ATTR {
+  with_rule<Vector>(update, frame, part, [&]<class Rule>(const Rule& rule) HWY_ATTR {
     if (update.parameter.layout == backend::Layout::row_major) {
       const Index count = update.parameter.shape.numel();
       const Range strips = part.of(divide_up(count, strip));
@@ -38,7 +37,7 @@ void update_float32(const planner::Update& update, const Frame& frame, Part part
     panels.for_each_piece(part, frame.direction(), [&](Index panel, Range rows) HWY_ATTR {
       for (Index row = rows.begin; row < rows.end; row += strip) {
         const Range range{panels.offset(panel, row), panels.offset(panel, std::min(row + strip, rows.end))};
-        *panels.finite_flag(targets.data[0], panel, row) = update_range(rule, gradient, targets, range) ? 1 : 0;
+        set_finite_flags<Rule>(targets, panels.flag_offset(panel, row), update_range(rule, gradient, targets, range));
       }
     });
   });
@@ -71,17 +70,6 @@ void add_tasks(const planner::Update& update, TaskBuilder& tasks) {
   const Work work{static_cast<double>(count) / 2, divide_up(count, strip), tasks.column_parts(update.gradient)};
   Task& task = tasks.add(work, [run, update](const Frame& frame, Part part) { run(update, frame, part); });
   task.fault = Task::Fault::obeys;
-}
-
-void add_check_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {
-  with_storage_type(primitive.node.dtype, [&]<class T>(T) {
-    tasks
-        .add(1,
-             [in = primitive.inputs[0].storage, out = primitive.output.storage](const Frame& frame, Part) {
-               if (!std::isfinite(*frame.at<T>(out) = *frame.at<T>(in))) frame.raise_fault(Op::check_finite);
-             })
-        .fault = Task::Fault::raises;
-  });
 }
 
 }  // namespace hayate::cpu

@@ -26,6 +26,10 @@ void set_flush_every_op(bool enabled);
 void set_num_threads(int threads);
 int num_threads();
 
+/// Lets a GPU's large float32 products round their operands to TF32's 10 bits, for the whole process. Off by default.
+void set_allow_tf32(bool allowed);
+bool allow_tf32();
+
 /// Returns this thread's working memory, and the freed blocks kept for reuse, to the system.
 void release_cached_memory();
 

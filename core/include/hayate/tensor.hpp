@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <limits>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -32,7 +33,8 @@ struct VarianceOptions {
 /// A shared handle to a slot that holds an immutable value.
 ///
 /// Copies of a handle see what assign() and optimizers put in the slot. The result of every op, views and clone()
-/// included, has a slot of its own. Ops are recorded when called and computed when a value is needed.
+/// included, has a slot of its own. Ops are recorded when called and computed when a value is needed. Any number of
+/// threads may read a slot at once; writing to one that others use needs a lock of your own.
 class Tensor {
  public:
   Tensor() = default;
@@ -65,7 +67,11 @@ class Tensor {
     requires std::is_arithmetic_v<T>
   [[nodiscard]] T item() const {
     const Scalar value = read_scalar();
-    return is_floating(value.dtype()) ? static_cast<T>(value.real()) : static_cast<T>(value.integer());
+    if (!is_floating(value.dtype())) return static_cast<T>(value.integer());
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      check_fits(value.real(), std::numeric_limits<T>::digits, std::is_signed_v<T>);
+    }
+    return static_cast<T>(value.real());
   }
   /// The elements in row-major order.
   template <Element T>
@@ -177,6 +183,7 @@ class Tensor {
  private:
   friend struct detail::TensorAccess;
 
+  static void check_fits(double value, int bits, bool is_signed);
   void release() noexcept;
   [[nodiscard]] Scalar read_scalar() const;
   void read(DType dtype, void* destination) const;

@@ -26,7 +26,13 @@ Tensor filled(std::string_view op, const Shape& shape, Scalar value, TensorOptio
 
 }  // namespace
 
-Tensor full(const Shape& shape, Scalar value, TensorOptions options) { return filled("full", shape, value, options); }
+Tensor full(const Shape& shape, Scalar value, TensorOptions options) {
+  if (options.dtype == uint8 && !(value.real() > -1 && value.real() <= UINT8_MAX)) {
+    fail("full", "{} does not fit in uint8", value.real());
+  }
+  return filled("full", shape, value, options);
+}
+
 Tensor zeros(const Shape& shape, TensorOptions options) { return filled("zeros", shape, 0.0, options); }
 Tensor ones(const Shape& shape, TensorOptions options) { return filled("ones", shape, 1.0, options); }
 

@@ -30,7 +30,9 @@ DType promoted(const Operand& a, const Operand& b) {
 DType at_least_float32(DType dtype) { return std::max(dtype, float32); }
 
 Tensor as_tensor(const Operand& x, DType dtype, Device device) {
-  if (x.tensor() == nullptr) return full({}, x.scalar(), {dtype, device});
+  // As in PyTorch, a number beside bytes wraps round, where full() would refuse it.
+  if (x.tensor() == nullptr)
+    return full({}, dtype == uint8 ? x.scalar().integer() & UINT8_MAX : x.scalar(), {dtype, device});
   return x.tensor()->dtype() == dtype ? *x.tensor() : x.tensor()->to(dtype);
 }
 

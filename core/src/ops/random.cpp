@@ -75,6 +75,10 @@ Tensor randint(std::int64_t low, std::int64_t high, const Shape& shape, TensorOp
   if (high <= low || range > std::uint64_t{1} << 32) {
     fail("randint", "expected low < high and a range of at most 2^32, got [{}, {})", low, high);
   }
+  if (const int limit = options.dtype == boolean ? 2 : 256;
+      options.dtype.value_or(int64) < int64 && (low < 0 || high > limit)) {
+    fail("randint", "[{}, {}) does not fit in {}", low, high, options.dtype.value_or(int64));
+  }
   const Tensor offsets = (uniform("randint", shape, {float64, options.device}) * range).to(int64);
   return (offsets + low).to(options.dtype.value_or(int64));
 }

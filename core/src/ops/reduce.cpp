@@ -73,14 +73,16 @@ Tensor total(const Reduction& reduction, const Tensor& x) {
   return result;
 }
 
-// Ties share the gradient evenly.
+// Ties share the gradient evenly. As in PyTorch, NaNs tie in max() and min(), and give amax() a gradient of NaN.
 Tensor extremum(std::string_view name, Op op, const Tensor& x, const Dims& dims, bool keepdim) {
+  const bool nans_tie = name != name_of(op);
   const Reduction reduction(name, x, dims, keepdim);
   reduction.refuse_empty(name);
   Tensor result = reduction.apply(op, x, x.dtype());
   if (wants_gradient(x)) {
-    attach_gradient(result, {&x}, [reduction, input = x.detach(), best = result.detach()](const Tensor& gradient) {
-      const Tensor ties = input == reduction.aligned(best);
+    attach_gradient(result, {&x}, [=, input = x.detach(), best = result.detach()](const Tensor& gradient) {
+      Tensor ties = input == reduction.aligned(best);
+      if (nans_tie) ties = logical_or(ties, isnan(input));
       return reduction.aligned(gradient / total(reduction, ties)) * ties;
     });
   }

@@ -11,7 +11,7 @@ using namespace detail;
 namespace {
 
 Tensor consume_gradient(std::string_view op, const Tensor& parameter) {
-  LeafNode* leaf = slot_of(parameter).leaf();
+  LeafNode* leaf = slot_of(parameter).leaf.get();
   if (leaf == nullptr) fail(op, "expected a leaf that requires a gradient");
   Tensor gradient = leaf->consume_gradient();
   if (!gradient.defined()) fail(op, "the parameter has no gradient; call backward() first");

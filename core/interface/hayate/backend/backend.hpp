@@ -58,18 +58,20 @@ struct DataFault {
   StepNumber step{};
 };
 
-/// Runs plans in order for one tape, which serialises the calls.
+/// Runs plans for one tape, which serialises the calls.
 class Stream {
  public:
   virtual ~Stream() = default;
   [[nodiscard]] virtual std::unique_ptr<Plan> prepare(const Program& program) = 0;
-  /// May return before the work is done.
+  /// May return before the work is done, but has by then finished with `arguments`.
   virtual void run(const Plan& plan, const RunArguments& arguments) = 0;
-  /// Waits for all runs, and hands over the first fault since the last call.
+  /// Waits for all runs, and gives the fault that stands, if any.
   [[nodiscard]] virtual std::optional<DataFault> synchronize() = 0;
+  virtual void clear_fault() = 0;
 };
 
-/// One device. Any thread may call it.
+/// One device. Any thread may call it. Runs, copies and the reuse of freed memory take effect in the order of their
+/// calls, whatever their thread or stream, so core frees a buffer as soon as its last run has been asked for.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -82,6 +84,7 @@ class Backend {
   /// Returns the blocks kept for reuse to the system.
   virtual void trim() noexcept = 0;
 
+  /// Both have finished with `host` when they return.
   virtual void copy_to_device(void* destination, const void* host, std::size_t bytes) = 0;
   virtual void copy_to_host(void* host, const void* source, std::size_t bytes) = 0;
 };

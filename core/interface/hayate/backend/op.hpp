@@ -45,7 +45,7 @@ namespace hayate::backend {
   X(amin, reduce)                                                                              \
   X(argmax, reduce)                                                                            \
   X(argmin, reduce)                                                                            \
-  X(index_select, index) /* x, index {dim} */                                                  \
+  X(index_select, index) /* x, index {dim, whether the index has a start} <start> */           \
   X(index_add, index)    /* slices, index {dim}: their sums, in zeros */                       \
   X(softmax, softmax)    /* x, along its last dimension */                                     \
   X(log_softmax, softmax)                                                                      \
@@ -78,5 +78,9 @@ inline constexpr std::array op_traits{
 
 constexpr std::string_view name_of(Op op) { return op_traits[static_cast<int>(op)].name; }
 constexpr Family family_of(Op op) { return op_traits[static_cast<int>(op)].family; }
+
+constexpr bool is_transcendental(Op op) {
+  return op == Op::exp || op == Op::log || op == Op::sin || op == Op::cos || op == Op::tanh;
+}
 
 }  // namespace hayate::backend

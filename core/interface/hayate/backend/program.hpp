@@ -43,9 +43,17 @@ struct Node {
 };
 static_assert(std::has_unique_object_representations_v<Node>, "nodes are hashed and compared as bytes");
 
+/// The user's choices that a plan depends on.
+struct Settings {
+  int threads = 1;
+  bool allow_tf32 = false;
+
+  bool operator==(const Settings&) const = default;
+};
+
 struct Program {
   std::span<const Node> nodes;  ///< Each after its inputs.
-  int threads = 1;
+  Settings settings;
 };
 
 /// A number that may differ between runs of one plan. The op and its dtype say whether it is real or an integer.

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "cpu/kernels/panels.hpp"
+#include "planner/planner.hpp"
+
+namespace hayate::cpu {
+
+class CpuTarget final : public planner::Target {
+ public:
+  // A result of one column is computed as a row, which a chain does not expect.
+  [[nodiscard]] bool fuses_product(const backend::Node& product) const override {
+    return product.dtype == float32 && product.shape[1] > 1;
+  }
+
+  [[nodiscard]] bool fuses_update(backend::Layout parameter) const override {
+    return parameter != backend::Layout::row_major;
+  }
+
+  [[nodiscard]] bool hoists_invariants() const override { return true; }
+
+  // Padding would multiply the size of a weight with very few outputs.
+  [[nodiscard]] backend::Layout weight_layout(const backend::Node& weight, bool transposed) const override {
+    if (weight.dtype != float32 || weight.shape[transposed ? 0 : 1] < strip / 2) return backend::Layout::row_major;
+    return transposed ? planner::weight_row_panels : planner::weight_column_panels;
+  }
+
+  // In rows, the panels of two threads would interleave, and each core's prefetcher would take the other's lines.
+  [[nodiscard]] backend::Layout activation_layout(const backend::Node& value) const override {
+    const bool has_panels = value.dtype == float32 && value.shape[0] > 1 && value.shape[1] > panel_width;
+    return has_panels ? planner::activation_panels : backend::Layout::row_major;
+  }
+
+  // The sum over a batch that makes a bias's gradient.
+  [[nodiscard]] bool reads_activation_layout(const backend::Node& primitive) const override {
+    return primitive.op == Op::sum && primitive.attributes == backend::Attributes{0, 1};
+  }
+
+  [[nodiscard]] std::size_t bytes_of(const planner::Operand& operand) const override { return stored_bytes(operand); }
+};
+
+}  // namespace hayate::cpu
