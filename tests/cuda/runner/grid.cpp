@@ -72,7 +72,8 @@ class Grid {
 
   void wait_at_barrier(std::source_location where) {
     if (at_barrier_ > 0 && where.line() != barrier_.line()) {
-      fail(fmt::format("threads wait at different barriers, {} and {}", describe(barrier_), describe(where)));
+      failure_ = fmt::format("threads wait at different barriers, {} and {}", describe(barrier_), describe(where));
+      abandon();
     }
     barrier_ = where;
     if (++at_barrier_ == threads_.size()) {
@@ -84,7 +85,8 @@ class Grid {
 
   std::uint64_t exchange_in_warp(unsigned mask, std::uint64_t value, int lane_mask, std::source_location where) {
     if (mask != full_mask || static_cast<unsigned>(lane_mask) >= warp_size) {
-      fail(fmt::format("the shuffle at {} has mask {:#x} and lane mask {}", describe(where), mask, lane_mask));
+      failure_ = fmt::format("the shuffle at {} has mask {:#x} and lane mask {}", describe(where), mask, lane_mask);
+      abandon();
     }
     Thread& self = current();
     self.offered = value;
@@ -104,7 +106,8 @@ class Grid {
     const auto [entry, is_new] = shared_.try_emplace(identity, size, alignment);
     if (is_new) shared_bytes_ += size;
     if (shared_bytes_ > shared_bytes_limit) {
-      fail(fmt::format("it takes {} bytes of shared memory, and may take {}", shared_bytes_, shared_bytes_limit));
+      failure_ = fmt::format("it takes {} bytes of shared memory, and may take {}", shared_bytes_, shared_bytes_limit);
+      abandon();
     }
     return entry->second.data();
   }
@@ -159,11 +162,8 @@ class Grid {
     return fiber;
   }
 
-  // Leaves the kernel for good.
-  void fail(std::string&& cause) {
-    failure_ = std::move(cause);
-    current().fiber->switch_to(host_);
-  }
+  // Leaves the kernel for good, without unwinding: the caller must hold nothing that needs a destructor.
+  void abandon() { current().fiber->switch_to(host_); }
 
   // Empty if every thread has ended.
   std::string describe_deadlock() const {
