@@ -3,10 +3,12 @@ project(hayate VERSION 0.1.0 LANGUAGES CXX)
 
 option(BUILD_SHARED_LIBS "Build shared libraries" ON)
 option(HAYATE_BUILD_EXAMPLES "Build the example trainers" ${PROJECT_IS_TOP_LEVEL})
+option(HAYATE_BUILD_CUDA "Build the CUDA module, if a toolkit is found" ON)
 option(HAYATE_BUILD_TESTS "Build the tests" OFF)
 option(HAYATE_BUILD_BENCH "Build the benchmarks" OFF)
 
 include(cmake/Targets.cmake)
+include(cmake/Cuda.cmake)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 

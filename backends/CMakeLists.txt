@@ -15,7 +15,16 @@ hayate_add_part(hayate_cpu
   cpu/kernels/index.cpp cpu/kernels/matmul.cpp cpu/kernels/onednn.cpp cpu/kernels/random.cpp 
   cpu/kernels/softmax.cpp cpu/kernels/split_product.cpp cpu/kernels/update.cpp
   cpu/allocator.cpp cpu/backend.cpp cpu/cores.cpp cpu/instruction_set.cpp cpu/plan.cpp cpu/replication.cpp
-  cpu/task_order.cpp cpu/team.cpp registry.cpp)
+  cpu/task_order.cpp cpu/team.cpp)
 target_link_libraries(hayate_cpu PRIVATE hayate_planner OpenMP::OpenMP_CXX hwy::hwy Eigen3::Eigen OneDNN::OneDNN)
 # These let plain loops vectorise and fuse multiplications with additions. NaN and infinity keep their meaning.
 target_compile_options(hayate_cpu PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast)
+
+hayate_add_part(hayate_registry registry.cpp cuda/loader.cpp)
+target_compile_definitions(hayate_registry PRIVATE HAYATE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(hayate_registry PRIVATE hayate_planner)
+target_link_libraries(hayate_runtime PRIVATE ${CMAKE_DL_LIBS})
+
+if(HAYATE_HAS_CUDA)
+  add_subdirectory(cuda)
+endif()

@@ -1,11 +1,8 @@
 #include "cpu/backend.hpp"
-#include "hayate/error.hpp"
+#include "cuda/loader.hpp"
 
 namespace hayate::backend {
 
-Backend& backend_for(Device device) {
-  if (!device.is_cpu()) throw Error(to_string(device), "this version of Hayate has no CUDA backend; use the CPU");
-  return cpu::cpu_backend();
-}
+Backend& backend_for(Device device) { return device.is_cpu() ? cpu::cpu_backend() : cuda::cuda_backend(device); }
 
 }  // namespace hayate::backend

@@ -17,7 +17,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
+  $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<PLATFORM_ID:Linux>>:-fno-semantic-interposition>)
 
 # One folder's share of libhayate. It sees only the headers of the targets that it links, so an include that runs the
 # wrong way fails to build. Its include/ folder, if it has one, is public.

@@ -2,10 +2,13 @@
 add_library(hayate_backend_interface INTERFACE)
 target_include_directories(hayate_backend_interface INTERFACE include interface)
 
+# Errors, shapes and dtypes. They have no state, so a backend's module can have a copy.
+hayate_add_part(hayate_basics src/dtype.cpp src/error.cpp src/shape.cpp)
+
 hayate_add_part(hayate_core
-  src/assign.cpp src/autograd.cpp src/backward.cpp src/buffer.cpp src/check.cpp src/data_fault.cpp
-  src/device.cpp src/dtype.cpp src/error.cpp src/execution.cpp src/executor.cpp src/graph.cpp src/plan_cache.cpp src/pool.cpp src/print.cpp
-  src/profiler.cpp src/record.cpp src/shape.cpp src/tape.cpp src/tensor.cpp src/thread_tapes.cpp
+  src/assign.cpp src/autograd.cpp src/backward.cpp src/buffer.cpp src/check.cpp src/data_fault.cpp src/device.cpp
+  src/execution.cpp src/executor.cpp src/graph.cpp src/plan_cache.cpp src/pool.cpp src/print.cpp src/profiler.cpp
+  src/record.cpp src/tape.cpp src/tensor.cpp src/thread_tapes.cpp
   src/ops/creation.cpp src/ops/elementwise.cpp src/ops/index.cpp src/ops/matmul.cpp src/ops/random.cpp
   src/ops/reduce.cpp src/ops/softmax.cpp src/ops/update.cpp src/ops/view.cpp)
 target_include_directories(hayate_core PRIVATE src)

@@ -38,6 +38,7 @@ class CpuBackend final : public backend::Backend {
   void* allocate(std::size_t bytes) override { return allocator_.allocate(bytes); }
   void deallocate(void* address, std::size_t bytes) noexcept override { allocator_.deallocate(address, bytes); }
   void trim() noexcept override { allocator_.trim(); }
+  std::int64_t available_bytes() override { return INT64_MAX; }
 
   void copy_to_device(void* destination, const void* host, std::size_t bytes) override {
     std::memcpy(destination, host, bytes);

@@ -18,7 +18,7 @@ std::vector<bool> find_candidates(std::span<const Task> tasks, const planner::Sc
   for (const Task& task : tasks) {
     for (const StorageId storage : task.writes) {
       is_local[storage] = false;
-      is_overwritten[storage] = task.fault == Task::Fault::obeys;
+      is_overwritten[storage] = task.fault == FaultRole::obeys;
     }
   }
 

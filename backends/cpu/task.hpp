@@ -11,6 +11,8 @@
 
 namespace hayate::cpu {
 
+using planner::FaultRole;
+
 struct Range {
   Index begin = 0;
   Index end = 0;
@@ -27,7 +29,6 @@ struct Part {
 };
 
 struct Task {
-  enum class Fault : std::uint8_t { ignores, raises, obeys };
   using Body = std::function<void(const Frame&, Part)>;
 
   std::string name;
@@ -37,7 +38,7 @@ struct Task {
   std::vector<StorageId> writes;
   std::optional<double> cycles{};               ///< Roughly, on one thread; none if its parts cannot be run as one.
   StorageId read_by_all = planner::no_storage;  ///< What every part reads the whole of.
-  Fault fault = Fault::ignores;
+  FaultRole fault = FaultRole::ignores;
   bool starts_threads = false;  ///< It calls a library that does, so it runs outside the team.
 
   bool is_replicated = false;  ///< From Replication: each thread does all of it, into memory of its own.

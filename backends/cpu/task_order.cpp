@@ -20,7 +20,7 @@ struct Hazards {
   }
 
   [[nodiscard]] bool conflict(const Task& earlier, const Task& later) const {
-    using enum Task::Fault;
+    using enum FaultRole;
     return (earlier.fault != ignores && later.fault != ignores && earlier.fault != later.fault) ||
            overlap(earlier.writes, later.reads) || overlap(earlier.writes, later.writes) ||
            overlap(earlier.reads, later.writes);

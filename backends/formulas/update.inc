@@ -1,7 +1,8 @@
 // The optimizers' formulas, for every backend. V is a real or a vector of reals.
 //
-// The includer picks the namespace, and provides ScalarWord, <cmath>, HAYATE_FORMULA as its functions' qualifiers, and
-// square_root(V). Each rule is made from its op's scalars, the number of this step, and a function from double to V.
+// The includer picks the namespace, and provides Op, ScalarWord, <cmath>, HAYATE_FORMULA as its functions' qualifiers,
+// and square_root(V). Each rule is made from its op's scalars, the number of this step, and a function from double to
+// V.
 
 template <class V>
 struct AssignRule {
@@ -63,3 +64,12 @@ struct AdamRule {
   V rate, epsilon, gain1, keep2, gain2, decay;
   bool decays;
 };
+
+/// Calls `visit` with the std::type_identity of an update's rule.
+template <class V, class Visit>
+HAYATE_FORMULA void with_rule_type(Op op, int moments, Visit visit) {
+  if (op == Op::adam) return visit(std::type_identity<AdamRule<V>>{});
+  if (op == Op::assign) return visit(std::type_identity<AssignRule<V>>{});
+  if (moments == 0) return visit(std::type_identity<SgdRule<V, false>>{});
+  return visit(std::type_identity<SgdRule<V, true>>{});
+}

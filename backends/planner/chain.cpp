@@ -156,6 +156,13 @@ Chain make_chain(const Graph& graph, const Group& group, const ChainMemory& memo
   return chain;
 }
 
+Chain make_copy(StorageId from, const Operand& to) {
+  return {.shape = {to.shape.numel()},
+          .accesses = {{.storage = from, .strides = {1}}, {.storage = to.storage, .strides = {1}}},
+          .instructions = {{.op = Op::input, .dtype = to.dtype, .load = 0, .store = 1}},
+          .registers = 1};
+}
+
 Chain make_fill(const Node& constant, StorageId storage, std::int64_t count) {
   return {.shape = {count},
           .accesses = {{.storage = storage, .strides = {1}}},

@@ -65,6 +65,9 @@ struct Chain {
   int registers = 0;
 };
 
+/// Copies a row-major value from a storage, or with none, from the product that the chain follows.
+Chain make_copy(StorageId from, const Operand& to);
+
 /// An optimizer's formula, applied in place. All of its tensors have one layout.
 struct Update {
   Op op = Op::assign;
@@ -83,6 +86,10 @@ struct Product {
   bool transpose_a = false;
   bool transpose_b = false;
   std::variant<Operand, Chain, Update> sink;
+
+  [[nodiscard]] std::int64_t rows() const { return a.shape[transpose_a ? 1 : 0]; }
+  [[nodiscard]] std::int64_t inner() const { return a.shape[transpose_a ? 0 : 1]; }
+  [[nodiscard]] std::int64_t columns() const { return b.shape[transpose_b ? 0 : 1]; }
 };
 
 /// A copy of a value, in the same layout or another.
@@ -97,6 +104,9 @@ struct Primitive {
   std::vector<Operand> inputs;
   Operand output;
 };
+
+/// A task's part in data faults. One that may raise a fault and one that a fault stops must keep their order.
+enum class FaultRole : std::uint8_t { ignores, raises, obeys };
 
 struct Kernel {
   std::variant<Chain, Product, Update, Conversion, Primitive> work;

@@ -27,4 +27,10 @@ constexpr auto with_storage_type(DType dtype, Visit visit) {
   }
 }
 
+/// The same for a floating dtype.
+template <class Visit>
+constexpr auto with_real_type(DType dtype, Visit visit) {
+  return dtype == float32 ? visit(float{}) : visit(double{});
+}
+
 }  // namespace hayate::planner

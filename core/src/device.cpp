@@ -24,6 +24,8 @@ Device::Device(std::string_view name) {
 
 DeviceInfo device_info(Device device) { return backend::backend_for(device).info(); }
 
+std::int64_t available_memory(Device device) { return backend::backend_for(device).available_bytes(); }
+
 std::string to_string(Device device) { return device.is_cpu() ? "cpu" : fmt::format("cuda:{}", device.index()); }
 
 std::ostream& operator<<(std::ostream& out, Device device) { return out << to_string(device); }

@@ -23,10 +23,16 @@ Batch snapshot(std::string_view op, const Tensor& inputs, const Tensor& targets)
   return {inputs.detach(), targets.detach()};
 }
 
+std::int64_t bytes_of(const Tensor& tensor) {
+  return tensor.numel() * static_cast<std::int64_t>(size_of(tensor.dtype()));
+}
+
+Batch moved(const Batch& batch, Device device) { return {batch.inputs.to(device), batch.targets.to(device)}; }
+
 }  // namespace
 
 Dataset from_tensors(const Tensor& inputs, const Tensor& targets) {
-  return {snapshot("from_tensors", inputs, targets), Dataset::Encoding::values, std::nullopt};
+  return {snapshot("from_tensors", inputs, targets), Dataset::Encoding::values, std::nullopt, inputs.device()};
 }
 
 Dataset from_images(const Tensor& pixels, const Tensor& labels, int classes) {
@@ -49,11 +55,11 @@ Dataset from_images(const Tensor& pixels, const Tensor& labels, int classes) {
       }
     }
   }
-  return {std::move(stored), Dataset::Encoding::pixels, classes};
+  return {std::move(stored), Dataset::Encoding::pixels, classes, pixels.device()};
 }
 
-Dataset::Dataset(Batch stored, Encoding encoding, std::optional<int> classes)
-    : stored_(std::move(stored)), encoding_(encoding), classes_(classes) {}
+Dataset::Dataset(Batch stored, Encoding encoding, std::optional<int> classes, Device device)
+    : stored_(std::move(stored)), encoding_(encoding), classes_(classes), device_(device) {}
 
 std::int64_t Dataset::size() const { return stored_.inputs.size(0); }
 
@@ -64,10 +70,8 @@ Shape Dataset::sample_shape() const {
   return one;
 }
 
-Device Dataset::device() const { return stored_.inputs.device(); }
-
 Dataset Dataset::slice(std::int64_t start, std::int64_t end) const {
-  return {stored_range(start, end), encoding_, classes_};
+  return {stored_range(start, end), encoding_, classes_, device_};
 }
 
 Dataset Dataset::take(std::int64_t count) const {
@@ -76,7 +80,9 @@ Dataset Dataset::take(std::int64_t count) const {
 }
 
 Dataset Dataset::to(Device device) const {
-  return {{stored_.inputs.to(device), stored_.targets.to(device)}, encoding_, classes_};
+  const bool moves = device != storage_device() &&
+                     bytes_of(stored_.inputs) + bytes_of(stored_.targets) <= available_memory(device) / 2;
+  return {moves ? moved(stored_, device) : stored_, encoding_, classes_, device};
 }
 
 Batch Dataset::batch(std::int64_t start, std::int64_t end) const { return decode(stored_range(start, end)); }
@@ -90,6 +96,7 @@ Batch Dataset::stored_range(std::int64_t start, std::int64_t end) const {
 }
 
 Batch Dataset::decode(Batch stored) const {
+  if (device_ != storage_device()) stored = moved(stored, device_);  // Before pixels grow fourfold.
   if (encoding_ == Encoding::pixels) stored.inputs = stored.inputs.to(float32) / 255;
   return stored;
 }

@@ -33,7 +33,7 @@ Loader::Loader(const Dataset& dataset, const LoaderOptions& options)
 
 Loader::Iterator Loader::begin() {
   Tensor order;
-  if (shuffle_seed_) order = randperm(dataset_.size(), *shuffle_seed_, next_epoch_).to(dataset_.device());
+  if (shuffle_seed_) order = randperm(dataset_.size(), *shuffle_seed_, next_epoch_).to(dataset_.storage_device());
   ++next_epoch_;
   // With nothing left pending, the first step has the same plan as the rest.
   flush();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -80,6 +81,7 @@ History fit(Module& model, const datasets::Dataset& data, Optimizer& optimizer, 
 
   const Device device = device_of(model, data);
   datasets::Loader loader{data, {.batch_size = options.batch_size, .shuffle = options.shuffle, .device = device}};
+  const auto validation = options.validation ? std::optional(options.validation->to(device)) : std::nullopt;
   const RunLength length = run_length(options, loader.size());
   const ModeGuard mode(model, true);
   Progress progress(options.verbosity, length);
@@ -108,7 +110,7 @@ History fit(Module& model, const datasets::Dataset& data, Optimizer& optimizer, 
                   "none of the optimizer's parameters got a gradient; was it made from this model's parameters()?");
     }
 
-    if (options.validation) result.validation = evaluate(model, *options.validation, loss);
+    if (validation) result.validation = evaluate(model, *validation, loss);
     history.train_seconds += result.train_seconds;
     history.epochs.push_back(result);
     progress.print(result);

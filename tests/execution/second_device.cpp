@@ -51,6 +51,7 @@ class DistantBackend final : public Backend {
   }
   void deallocate(void* address, std::size_t bytes) noexcept override { inner_.deallocate(disguised(address), bytes); }
   void trim() noexcept override { inner_.trim(); }
+  std::int64_t available_bytes() override { return largest_block; }
 
   void copy_to_device(void* destination, const void* host, std::size_t bytes) override {
     inner_.copy_to_device(disguised(destination), host, bytes);

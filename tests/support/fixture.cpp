@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <limits>
@@ -35,7 +36,9 @@ double Reference::error_of(const Tensor& actual) const {
 }
 
 std::map<std::string, References> read_fixture(std::string_view name) {
-  std::ifstream file((std::filesystem::path(HAYATE_FIXTURES) / name).concat(".json"));
+  const char* elsewhere = std::getenv("HAYATE_FIXTURES");  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  std::ifstream file(
+      (std::filesystem::path(elsewhere != nullptr ? elsewhere : HAYATE_FIXTURES) / name).concat(".json"));
   const nlohmann::json document = nlohmann::json::parse(file);
   std::map<std::string, References> cases;
   for (const auto& [description, tensors] : document.items()) {

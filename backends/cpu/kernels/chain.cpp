@@ -149,7 +149,7 @@ void ChainRunner::generate(const Step& step, const Tile& tile, std::byte* out) c
       std::iota(numbers, numbers + length, first + run * stride);
   } else {
     with_storage_type(step.dtype, [&]<class T>(T value) {
-      value = std::is_integral_v<T> ? static_cast<T>(scalars->integer()) : static_cast<T>(scalars->real());
+      value = scalars->as<T>();
       step.move(out, 0, &value, 0, 0, 1, length);
     });
   }

@@ -9,7 +9,7 @@ void add_check_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {
     const auto check = [in = primitive.inputs[0].storage, out = primitive.output.storage](const Frame& frame, Part) {
       if (!std::isfinite(*frame.at<T>(out) = *frame.at<T>(in))) frame.raise_fault(Op::check_finite);
     };
-    tasks.add(1, check).fault = Task::Fault::raises;
+    tasks.add(1, check).fault = FaultRole::raises;
   });
 }
 

@@ -103,7 +103,7 @@ void add_index_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {
         add_into(extent, frame.at<T>(out), frame.at<Index>(index), frame.at<T>(in), part.of(slices), frame);
       }
     };
-    tasks.add({cycles, slices}, run).fault = Task::Fault::raises;
+    tasks.add({cycles, slices}, run).fault = FaultRole::raises;
   });
 }
 

@@ -107,7 +107,7 @@ void add_panel_product(const planner::Product& product, const MatrixView& a, con
   const StorageId left = compresses ? job.compressed : a.storage;
   Task& task = tasks.add(work, body_of(std::move(job)));
   if (compresses) task.reads.push_back(left);
-  if (update != nullptr) task.fault = Task::Fault::obeys;
+  if (update != nullptr) task.fault = FaultRole::obeys;
   const bool is_split_by_columns = result.count() >= task.parts;
   task.read_by_all = is_split_by_columns ? left : b.storage;
   if (is_split_by_columns) tasks.note_split_by_columns(task);

@@ -1,5 +1,4 @@
-// The softmax family over x[rows, classes]. A row's greatest element is subtracted first, and is never added back to
-// a logarithm, so that large logits lose nothing.
+// The softmax family over x[rows, classes].
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -14,6 +13,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace hayate::cpu::HWY_NAMESPACE {
 namespace {
+
+#include "formulas/softmax.inc"
 
 HWY_INLINE Vector load_logits(const float* x, Index count) {
   if (count >= lanes) return load(x);
@@ -84,9 +85,8 @@ void run_rows(const planner::Primitive& primitive, Index classes, const Frame& f
     const Index label = labels == nullptr ? 0 : labels[row];
     if (label < 0 || label >= classes) {
       frame.raise_fault(op, label, classes);
-      // The gradient is zero, so that it cannot spoil one that accumulates after the error has been caught.
-      if (op == Op::cross_entropy) *out = std::numeric_limits<T>::quiet_NaN();
-      if (op == Op::cross_entropy_backward) std::fill_n(out, classes, T{0});
+      if (op == Op::cross_entropy) *out = loss_of_bad_label<T>();
+      if (op == Op::cross_entropy_backward) std::fill_n(out, classes, gradient_of_bad_label<T>());
       continue;
     }
     const T shift = greatest(x, classes);
@@ -97,9 +97,10 @@ void run_rows(const planner::Primitive& primitive, Index classes, const Frame& f
     } else if (op == Op::log_softmax) {
       rescale(x, out, classes, shift, 1, std::log(sum));
     } else if (op == Op::cross_entropy) {
-      *out = std::log(sum) - (x[label] - shift);
+      *out = cross_entropy_of(x[label] - shift, sum);
     } else {
-      const T at_label = (out[label] / sum - 1) * gradient[row];  // NOLINT(clang-analyzer-core.NullDereference)
+      // NOLINTNEXTLINE(clang-analyzer-core.NullDereference)
+      const T at_label = cross_entropy_slope(out[label], sum, true) * gradient[row];
       rescale(out, out, classes, 0, gradient[row] / sum, 0);
       out[label] = at_label;
     }
@@ -121,7 +122,7 @@ void add_softmax_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) 
   auto* run = primitive.node.dtype == float32 ? HAYATE_DISPATCH(run_rows<float>) : HAYATE_DISPATCH(run_rows<double>);
   Task& task = tasks.add({static_cast<double>(rows * (60 + classes)), rows},
                          [=](const Frame& frame, Part part) { run(primitive, classes, frame, part.of(rows)); });
-  if (primitive.inputs.size() > 1) task.fault = Task::Fault::raises;
+  if (primitive.inputs.size() > 1) task.fault = FaultRole::raises;
 }
 
 }  // namespace hayate::cpu

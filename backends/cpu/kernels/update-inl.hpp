@@ -71,10 +71,8 @@ HWY_INLINE void with_rule(const planner::Update& update, const Frame& frame, Par
       return splat(static_cast<float>(value));
     }
   };
-  if (update.op == Op::adam) return visit(AdamRule<V>(scalars, step, spread));
-  if (update.op == Op::assign) return visit(AssignRule<V>(scalars, step, spread));
-  if (update.moments.empty()) return visit(SgdRule<V, false>(scalars, step, spread));
-  return visit(SgdRule<V, true>(scalars, step, spread));
+  with_rule_type<V>(update.op, static_cast<int>(update.moments.size()),
+                    [&]<class Rule>(std::type_identity<Rule>) HWY_ATTR { visit(Rule(scalars, step, spread)); });
 }
 
 }  // namespace hayate::cpu::HWY_NAMESPACE

@@ -69,7 +69,7 @@ void add_tasks(const planner::Update& update, TaskBuilder& tasks) {
   auto* run = update.parameter.dtype == float32 ? HAYATE_DISPATCH(update_float32) : HAYATE_DISPATCH(update_float64);
   const Work work{static_cast<double>(count) / 2, divide_up(count, strip), tasks.column_parts(update.gradient)};
   Task& task = tasks.add(work, [run, update](const Frame& frame, Part part) { run(update, frame, part); });
-  task.fault = Task::Fault::obeys;
+  task.fault = FaultRole::obeys;
 }
 
 }  // namespace hayate::cpu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hayate/autograd.hpp"
+#include "hayate/cuda.hpp"
 #include "hayate/execution.hpp"
 #include "hayate/ops/creation.hpp"
 #include "hayate/ops/elementwise.hpp"

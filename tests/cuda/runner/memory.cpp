@@ -89,6 +89,13 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* memPool, const cudaMemPoolProps* po
   });
 }
 
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t memPool) {
+  return runtime_call(__func__, [&] {
+    // A real pool lasts until its memory has been freed. Here, one with memory in use is never taken away.
+    if (Handles<Pool>::at(memPool).used == 0) Handles<Pool>::destroy(memPool);
+  });
+}
+
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t memPool, cudaMemPoolAttr attr, void* /*value*/) {
   return runtime_call(__func__, [&] {
     Handles<Pool>::at(memPool);

@@ -45,7 +45,7 @@ struct StepNumber {
 struct RunArguments {
   std::span<void* const> buffers;
   void* arena;
-  std::span<const ScalarWord> scalars;
+  std::span<const ScalarWord> scalars;  ///< As many in every run of a plan.
   StepNumber step;
   std::span<double> kernel_seconds;  ///< If not empty, each kernel's time is added to it.
 };
@@ -83,6 +83,7 @@ class Backend {
   virtual void deallocate(void* address, std::size_t bytes) noexcept = 0;
   /// Returns the blocks kept for reuse to the system.
   virtual void trim() noexcept = 0;
+  [[nodiscard]] virtual std::int64_t available_bytes() = 0;
 
   /// Both have finished with `host` when they return.
   virtual void copy_to_device(void* destination, const void* host, std::size_t bytes) = 0;

@@ -64,6 +64,11 @@ class ScalarWord {
 
   [[nodiscard]] constexpr double real() const { return std::bit_cast<double>(bits_); }
   [[nodiscard]] constexpr std::int64_t integer() const { return bits_; }
+  /// As an element of type T.
+  template <class T>
+  [[nodiscard]] constexpr T as() const {
+    return std::is_integral_v<T> ? static_cast<T>(integer()) : static_cast<T>(real());
+  }
 
  private:
   constexpr explicit ScalarWord(std::int64_t bits) : bits_(bits) {}

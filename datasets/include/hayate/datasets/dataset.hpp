@@ -21,24 +21,29 @@ class Dataset {
   [[nodiscard]] Shape sample_shape() const;
   /// How many classes the labels range over, where that is known.
   [[nodiscard]] std::optional<int> classes() const { return classes_; }
-  [[nodiscard]] Device device() const;
+  /// Where its batches are.
+  [[nodiscard]] Device device() const { return device_; }
+  /// Where its samples are kept.
+  [[nodiscard]] Device storage_device() const { return stored_.inputs.device(); }
 
   /// The samples from `start` up to `end`. Negative bounds count from the end, and both are clamped.
   [[nodiscard]] Dataset slice(std::int64_t start, std::int64_t end = INT64_MAX) const;
   /// The first `count` samples, or all if there are fewer.
   [[nodiscard]] Dataset take(std::int64_t count) const;
+  /// The same samples, with their batches on `device`. They move there if they take at most half of its free memory.
+  /// Otherwise they stay where they are, and each batch is sent while the step before it runs.
   [[nodiscard]] Dataset to(Device device) const;
 
   /// The samples of `slice(start, end)`, as a model takes them.
   [[nodiscard]] Batch batch(std::int64_t start, std::int64_t end) const;
-  /// The samples that `rows` names: a vector of int64 on this data set's device.
+  /// The samples that `rows` names: a vector of int64 on storage_device().
   [[nodiscard]] Batch batch(const Tensor& rows) const;
 
  private:
   /// What the stored inputs are.
   enum class Encoding : std::uint8_t { values, pixels };
 
-  Dataset(Batch stored, Encoding encoding, std::optional<int> classes);
+  Dataset(Batch stored, Encoding encoding, std::optional<int> classes, Device device);
   friend Dataset from_tensors(const Tensor& inputs, const Tensor& targets);
   friend Dataset from_images(const Tensor& pixels, const Tensor& labels, int classes);
 
@@ -48,6 +53,7 @@ class Dataset {
   Batch stored_;
   Encoding encoding_;
   std::optional<int> classes_;
+  Device device_;
 };
 
 struct Splits {

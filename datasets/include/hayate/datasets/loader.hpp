@@ -13,7 +13,7 @@ struct LoaderOptions {
   std::int64_t batch_size = 1;
   bool shuffle = false;                 ///< A new order for each epoch.
   bool drop_last = false;               ///< Leave out a last batch that would be short.
-  std::optional<Device> device{};       ///< The data set moves there once. By default it stays where it is.
+  std::optional<Device> device{};       ///< Of the batches, as by Dataset::to(). By default, the data set's.
   std::optional<std::uint64_t> seed{};  ///< Of the shuffles. By default random_seed(), drawn at construction.
 };
 

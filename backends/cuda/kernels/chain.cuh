@@ -1,0 +1,215 @@
+// Elementwise chains. A thread runs the planner's instructions over four elements at once, so that it decodes each
+// instruction once and has four loads in flight.
+#pragma once
+
+#include <iterator>
+#include <stdexcept>
+#include <vector>
+
+#include "cuda/kernels/block.cuh"
+
+namespace hayate::cuda {
+
+struct ChainCode {
+  /// A register is live between two uses, and an op makes a result and uses at most three.
+  static constexpr int max_registers = planner::Chain::max_ops * 3 / 2 + 4;
+
+  struct Access {
+    StorageId storage;
+    int start_scalar;
+    unsigned start_stride;
+    bool is_contiguous;
+    unsigned strides[max_rank];
+  };
+
+  int rank;
+  unsigned sizes[max_rank];
+  Entries<Access> accesses;
+  Entries<planner::Chain::Instruction> instructions;
+};
+
+/// A value of any dtype for each of a thread's elements.
+class Register {
+ public:
+  template <class T>
+  [[nodiscard]] __device__ T get(int k) const {
+    T value;
+    std::memcpy(&value, &bits_[k], sizeof(T));
+    return value;
+  }
+  /// Sets element k to `make(k)`.
+  template <class Make>
+  __device__ void fill(Make make) {
+    decltype(make(0)) values[elements_per_thread];
+    for (int k = 0; k < elements_per_thread; ++k) values[k] = make(k);
+    for (int k = 0; k < elements_per_thread; ++k) std::memcpy(&bits_[k], &values[k], sizeof(values[k]));
+  }
+
+ private:
+  std::uint64_t bits_[elements_per_thread];
+};
+
+__device__ inline float uniform_at(unsigned element, std::uint64_t draw, std::uint64_t seed) {
+  constexpr unsigned counters = philox_counters_per_run;
+  const auto words = philox<std::uint32_t>(element / philox_run * counters + element % counters, 0, draw, seed);
+  const unsigned which = element % philox_run / counters;
+  const std::uint32_t word = which == 0 ? words.w0 : which == 1 ? words.w1 : which == 2 ? words.w2 : words.w3;
+  return static_cast<float>(word >> uniform_discarded_bits) * uniform_scale;
+}
+
+class ChainRunner {
+ public:
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): registers are written before they are read
+  __device__ ChainRunner(const ChainCode& code, const Block& block, const Elements& elements)
+      : code_(code), block_(block), elements_(elements) {}
+
+  /// `product` is what an access without storage loads.
+  __device__ void run(const Register* product) {
+    for (int number = 0; number < code_.instructions.count; ++number) {
+      const Instruction instruction = block_.at(code_.instructions)[number];
+      Register& result = registers_[instruction.result];
+      if (instruction.operand_count > 0) {
+        with_storage_type(instruction.operand_dtype, [&](auto type) { compute<decltype(type)>(instruction, result); });
+      } else if (instruction.op != Op::input) {
+        generate(instruction, result);
+      } else if (const Access& from = block_.at(code_.accesses)[instruction.load]; from.storage == no_storage) {
+        result = *product;  // NOLINT(clang-analyzer-core.NonNullParamChecker)
+      } else {
+        with_storage_type(instruction.dtype, [&](auto type) { load<decltype(type)>(from, result); });
+      }
+      if (instruction.store < 0) continue;
+      const Access& to = block_.at(code_.accesses)[instruction.store];
+      with_storage_type(instruction.dtype, [&](auto type) { store<decltype(type)>(to, result); });
+    }
+  }
+
+ private:
+  using Instruction = planner::Chain::Instruction;
+  using Access = ChainCode::Access;
+
+  [[nodiscard]] __device__ unsigned offset_of(const Access& access, unsigned element) const {
+    if (access.is_contiguous) return element;
+    unsigned offset = 0;
+    for (int dim = code_.rank - 1; dim > 0; --dim) {
+      offset += element % code_.sizes[dim] * access.strides[dim];
+      element /= code_.sizes[dim];
+    }
+    return offset + element * access.strides[0];
+  }
+
+  template <class T>
+  __device__ void load(const Access& access, Register& result) const {
+    const T* data = block_.at<T>(access.storage);
+    if (access.start_scalar >= 0) data += block_.scalars(access.start_scalar)->integer() * access.start_stride;
+    result.fill(
+        [&](int k) { return elements_.at[k] == Elements::none ? T{} : data[offset_of(access, elements_.at[k])]; });
+  }
+
+  template <class T>
+  __device__ void store(const Access& access, const Register& values) const {
+    T* data = block_.at<T>(access.storage);
+    for (int k = 0; k < elements_per_thread; ++k) {
+      if (elements_.at[k] != Elements::none) data[elements_.at[k]] = values.get<T>(k);
+    }
+  }
+
+  __device__ void generate(const Instruction& instruction, Register& result) const {
+    const ScalarWord* scalars = block_.scalars(instruction.first_scalar);
+    if (instruction.op == Op::uniform) {
+      result.fill([&](int k) { return uniform_at(elements_.at[k], scalars[1].integer(), scalars[0].integer()); });
+    } else if (instruction.op == Op::arange) {
+      result.fill([&](int k) { return Index{elements_.at[k]}; });
+    } else {
+      with_storage_type(instruction.dtype,
+                        [&](auto type) { result.fill([&](int) { return scalars->as<decltype(type)>(); }); });
+    }
+  }
+
+  template <class T>
+  __device__ void compute(const Instruction& instruction, Register& result) const {
+    const Register& a = registers_[instruction.operands[0]];
+    const Register& b = registers_[instruction.operands[1]];
+    if (instruction.op == Op::where) {
+      const Register& c = registers_[instruction.operands[2]];
+      result.fill([&](int k) { return a.get<std::uint8_t>(k) != 0 ? b.get<T>(k) : c.get<T>(k); });
+    } else if (instruction.op != Op::cast) {
+      with_formula(instruction.op, [&](auto known) { apply<decltype(known)::value, T>(a, b, result); });
+    } else if (instruction.dtype == boolean) {
+      result.fill([&](int k) { return convert<bool>(a.get<T>(k)); });
+    } else {
+      with_storage_type(instruction.dtype,
+                        [&](auto type) { result.fill([&](int k) { return convert<decltype(type)>(a.get<T>(k)); }); });
+    }
+  }
+
+  template <Op op, class T>
+  static __device__ void apply(const Register& a, const Register& b, Register& result) {
+    constexpr bool is_for_reals = op == Op::div || op == Op::sqrt || backend::is_transcendental(op);
+    if constexpr (is_for_reals && std::is_integral_v<T>) {
+      // Core has converted the operands.
+    } else if constexpr (is_binary<op>) {
+      result.fill([&](int k) { return binary<op>(a.get<T>(k), b.get<T>(k)); });
+    } else {
+      result.fill([&](int k) { return static_cast<T>(unary<op>(a.get<T>(k))); });
+    }
+  }
+
+  const ChainCode& code_;
+  const Block& block_;
+  const Elements elements_;
+  Register registers_[ChainCode::max_registers];
+};
+
+/// Not inlined, so that chains and products share one copy.
+__device__ __noinline__ inline void run_chain(const ChainCode& code, const Block& block, const Elements& elements,
+                                              const Register* product) {
+  if (elements.at[0] != Elements::none) ChainRunner(code, block, elements).run(product);
+}
+
+struct ChainTask {
+  static constexpr TaskKind kind = TaskKind::chain;
+
+  __device__ void run(const Block& block) const { run_chain(code, block, Elements::of(block, share, count), nullptr); }
+
+  ChainCode code;
+  Index count;
+  Index share;
+};
+
+inline bool is_contiguous(const planner::Chain::Access& access, const Shape& shape) {
+  for (int dim = 0; dim < shape.rank(); ++dim) {
+    if (shape[dim] > 1 && access.strides[dim] != shape.product(dim + 1, shape.rank())) return false;
+  }
+  return true;
+}
+
+inline ChainCode encode(const planner::Chain& chain, Table& table) {
+  if (chain.registers > ChainCode::max_registers) throw std::logic_error("a chain has too many registers");
+  ChainCode code{};
+  code.rank = chain.shape.rank();
+  std::ranges::copy(chain.shape, code.sizes);
+  std::vector<ChainCode::Access> accesses;
+  for (const planner::Chain::Access& access : chain.accesses) {
+    accesses.push_back({access.storage,
+                        access.start_scalar,
+                        static_cast<unsigned>(access.start_stride),
+                        is_contiguous(access, chain.shape),
+                        {}});
+    for (int dim = 0; dim < code.rank; ++dim) accesses.back().strides[dim] = static_cast<unsigned>(access.strides[dim]);
+  }
+  code.accesses = table.add(accesses);
+  code.instructions = table.add(chain.instructions);
+  return code;
+}
+
+/// Those that the chain touches only at each element's own place.
+inline std::vector<StorageId> local_storages(const planner::Chain& chain) {
+  std::vector<StorageId> local;
+  for (const planner::Chain::Access& access : chain.accesses) local.push_back(access.storage);
+  for (const planner::Chain::Access& access : chain.accesses) {
+    if (access.start_scalar >= 0 || !is_contiguous(access, chain.shape)) std::erase(local, access.storage);
+  }
+  return local;
+}
+
+}  // namespace hayate::cuda

@@ -1,0 +1,224 @@
+// Products too small to repay a launch of their own. A block makes a 32 x 32 tile of the result and hands it to a chain
+// or an update. Its four groups of 64 threads each take every fourth step of the inner dimension, with 4 x 4 sums per
+// thread. Where tiles are too few to occupy the GPU, several blocks divide a tile's inner dimension.
+#pragma once
+
+#include <variant>
+
+#include "cuda/kernels/chain.cuh"
+#include "cuda/kernels/cooperation.cuh"
+#include "cuda/kernels/update.cuh"
+
+namespace hayate::cuda {
+
+inline constexpr int tile_side = 32;
+static_assert(tile_side * tile_side == elements_per_block);
+
+/// How much of the inner dimension is in shared memory at a time.
+constexpr int slab_depth(std::size_t element_bytes) { return static_cast<int>(256 / element_bytes); }
+
+/// An operand as [outer, inner]: the left one's rows, or the right one's columns.
+struct ProductOperand {
+  StorageId storage;
+  Index outer;
+  Index outer_stride;
+  Index inner_stride;
+};
+
+template <class T>
+struct alignas(16) Quad {
+  T at[4];
+};
+
+/// [inner][outer], with a spare quad in each line so that writing down a column spreads over the memory banks.
+template <class T>
+using Slab = Quad<T>[slab_depth(sizeof(T))][tile_side / 4 + 1];
+
+struct ProductMemory {
+  alignas(16) std::byte bytes[2 * sizeof(Slab<float>)];
+};
+static_assert(sizeof(Slab<float>) == sizeof(Slab<double>));
+
+/// One thread's part in copying an operand to shared memory. The next slab waits in registers while the last is used.
+template <class T>
+class SlabLoader {
+ public:
+  static constexpr int depth = slab_depth(sizeof(T));
+
+  __device__ SlabLoader(const ProductOperand& operand, const Block& block, Index first_outer)
+      : operand_(operand), data_(block.at<T>(operand.storage)), first_outer_(first_outer) {}
+
+  __device__ void fetch(Index first_inner, Index inner_end) {
+    for (int i = 0; i < count; ++i) {
+      const Index outer = first_outer_ + outer_of(i);
+      const Index inner = first_inner + inner_of(i);
+      const bool is_inside = outer < operand_.outer && inner < inner_end;
+      held_[i] = is_inside ? data_[outer * operand_.outer_stride + inner * operand_.inner_stride] : T{0};
+    }
+  }
+  __device__ void put(Slab<T>& slab) const {
+    for (int i = 0; i < count; ++i) slab[inner_of(i)][outer_of(i) / 4].at[outer_of(i) % 4] = held_[i];
+  }
+
+ private:
+  static constexpr int count = depth * tile_side / threads_per_block;
+
+  // Adjacent threads read adjacent elements, whichever way the operand lies.
+  static __device__ unsigned place(int i) { return i * threads_per_block + threadIdx.x; }
+  [[nodiscard]] __device__ unsigned outer_of(int i) const {
+    return operand_.inner_stride == 1 ? place(i) / depth : place(i) % tile_side;
+  }
+  [[nodiscard]] __device__ unsigned inner_of(int i) const {
+    return operand_.inner_stride == 1 ? place(i) % depth : place(i) / tile_side;
+  }
+
+  ProductOperand operand_;
+  const T* data_;
+  Index first_outer_;
+  T held_[count]{};
+};
+
+struct ProductTask {
+  static constexpr TaskKind kind = TaskKind::product;
+  static constexpr int groups = 4;
+  static constexpr int group_threads = threads_per_block / groups;
+
+  __device__ void run(const Block& block) const {
+    with_real_type(dtype, [&](auto type) { run_as<decltype(type)>(block); });
+  }
+
+  template <class T>
+  __device__ void run_as(const Block& block) const {
+    const Index tile = block.index() / parts;
+    const Index top = tile / tiles_across * tile_side;
+    const Index left = tile % tiles_across * tile_side;
+    T sums[elements_per_thread];
+    multiply(block, top, left, sums);
+    if (parts > 1 && !add_other_parts(block, tile, sums)) return;
+
+    Elements elements{};
+    for (int k = 0; k < elements_per_thread; ++k) {
+      const Index row = top + (k * threads_per_block + threadIdx.x) / tile_side;
+      const Index column = left + threadIdx.x % tile_side;
+      elements.at[k] =
+          row < a.outer && column < b.outer ? static_cast<unsigned>(row * b.outer + column) : Elements::none;
+    }
+    if (is_update) return update.run<T>(block, elements, [&](int k) { return sums[k]; }, tile == 0);
+    Register product;
+    product.fill([&](int k) { return sums[k]; });
+    run_chain(chain, block, elements, &product);
+  }
+
+  /// Leaves sums[k] as the tile's element k * threads_per_block + threadIdx.x, over this block's part.
+  template <class T>
+  __device__ void multiply(const Block& block, Index top, Index left, T (&sums)[elements_per_thread]) const {
+    constexpr int depth = SlabLoader<T>::depth;
+    std::byte* memory = shared_memory<ProductMemory>().bytes;
+    auto* slabs = reinterpret_cast<Slab<T>*>(memory);
+    const unsigned group = threadIdx.x / group_threads;
+    const unsigned quad_row = threadIdx.x % group_threads / (tile_side / 4);
+    const unsigned quad_column = threadIdx.x % (tile_side / 4);
+    const Index begin = block.index() % parts * part_depth;
+    const Index end = begin + part_depth < inner ? begin + part_depth : inner;
+
+    SlabLoader<T> rows(a, block, top);
+    SlabLoader<T> columns(b, block, left);
+    rows.fetch(begin, end);
+    columns.fetch(begin, end);
+    T own[4][4]{};
+    for (Index start = begin; start < end; start += depth) {
+      rows.put(slabs[0]);
+      columns.put(slabs[1]);
+      __syncthreads();
+      rows.fetch(start + depth, end);
+      columns.fetch(start + depth, end);
+      const auto steps = static_cast<unsigned>(end - start < depth ? end - start : depth);
+      for (unsigned step = group; step < steps; step += groups) {
+        const Quad<T> x = slabs[0][step][quad_row];
+        const Quad<T> y = slabs[1][step][quad_column];
+        for (int i = 0; i < 4; ++i) {
+          for (int j = 0; j < 4; ++j) own[i][j] += x.at[i] * y.at[j];
+        }
+      }
+      __syncthreads();
+    }
+
+    T* totals = reinterpret_cast<T*>(memory);
+    for (unsigned turn = 0; turn < groups; ++turn) {
+      for (int i = 0; i < 4 && turn == group; ++i) {
+        T* line = totals + (4 * quad_row + i) * tile_side + 4 * quad_column;
+        for (int j = 0; j < 4; ++j) line[j] = turn == 0 ? own[i][j] : line[j] + own[i][j];
+      }
+      __syncthreads();
+    }
+    for (int k = 0; k < elements_per_thread; ++k) sums[k] = totals[k * threads_per_block + threadIdx.x];
+  }
+
+  /// Says whether this block is the one that now has the tile's whole sums.
+  template <class T>
+  __device__ bool add_other_parts(const Block& block, Index tile, T (&sums)[elements_per_thread]) const {
+    T* of_tile = block.at<T>(partials) + tile * parts * elements_per_block + threadIdx.x;
+    for (int k = 0; k < elements_per_thread; ++k) {
+      of_tile[block.index() % parts * elements_per_block + k * threads_per_block] = sums[k];
+      sums[k] = 0;
+    }
+    if (!is_last_to_finish(block.at(tickets) + tile, parts)) return false;
+    for (int part = 0; part < parts; ++part, of_tile += elements_per_block) {
+      for (int k = 0; k < elements_per_thread; ++k) sums[k] += read_partial(of_tile + k * threads_per_block);
+    }
+    return true;
+  }
+
+  DType dtype;
+  ProductOperand a;
+  ProductOperand b;
+  Index inner;
+  Index tiles_across;
+  int parts;
+  Index part_depth;
+  StorageId partials;
+  Entries<unsigned> tickets;
+  bool is_update;
+  ChainCode chain;
+  UpdateCode update;
+};
+
+inline void add_product_task(const planner::Product& product, TaskBuilder& tasks) {
+  const auto operand_of = [](const planner::Operand& operand, bool outer_is_first) -> ProductOperand {
+    const Index stride = operand.shape[1];
+    if (outer_is_first) return {operand.storage, operand.shape[0], stride, 1};
+    return {operand.storage, operand.shape[1], 1, stride};
+  };
+  ProductTask task{};
+  task.dtype = product.a.dtype;
+  task.a = operand_of(product.a, !product.transpose_a);
+  task.b = operand_of(product.b, product.transpose_b);
+  task.inner = product.inner();
+
+  // An empty result still takes a block, which counts an update's step.
+  task.tiles_across = std::max<Index>(divide_up(task.b.outer, tile_side), 1);
+  const Index tiles = task.tiles_across * std::max<Index>(divide_up(task.a.outer, tile_side), 1);
+  const auto element_bytes = static_cast<Index>(size_of(task.dtype));
+  const Index depth = slab_depth(size_of(task.dtype));
+  const Index wanted_parts = std::max<Index>(tasks.multiprocessors() / tiles, 1);
+  task.part_depth = depth * std::max<Index>(divide_up(task.inner, depth * wanted_parts), 2);
+  task.parts = static_cast<int>(std::max<Index>(divide_up(task.inner, task.part_depth), 1));
+  if (task.parts > 1) {
+    task.partials = tasks.scratch(tiles * task.parts * elements_per_block * element_bytes);
+    task.tickets = tasks.table().add(std::vector<unsigned>(tiles));
+  }
+
+  if (const auto* update = std::get_if<planner::Update>(&product.sink)) {
+    task.is_update = true;
+    task.update = encode(*update);
+  } else if (const auto* chain = std::get_if<planner::Chain>(&product.sink)) {
+    task.chain = encode(*chain, tasks.table());
+  } else {
+    task.chain = encode(planner::make_copy(no_storage, std::get<planner::Operand>(product.sink)), tasks.table());
+  }
+  Task& added = tasks.add(task, tiles * task.parts);
+  if (task.parts > 1) added.writes.push_back(task.partials);
+  if (task.is_update) added.fault = planner::FaultRole::obeys;
+}
+
+}  // namespace hayate::cuda
