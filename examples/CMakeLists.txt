@@ -1,7 +1,9 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_library(hayate_trainer STATIC trainer/flags.cpp trainer/report.cpp trainer/trainer.cpp)
+add_library(hayate_trainer STATIC
+  trainer/auto_device.cpp trainer/estimate.cpp trainer/flags.cpp trainer/report.cpp trainer/trainer.cpp)
+target_include_directories(hayate_trainer INTERFACE .)
 target_link_libraries(hayate_trainer
   PUBLIC hayate::hayate
   PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
@@ -12,3 +14,16 @@ foreach(name mnist_mlp mnist_deep_mlp)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE hayate_trainer)
 endforeach()
+
+add_library(hayate_findings STATIC doctor/findings.cpp)
+target_include_directories(hayate_findings INTERFACE .)
+target_link_libraries(hayate_findings PUBLIC hayate::runtime PRIVATE fmt::fmt)
+
+add_executable(hayate_doctor doctor/main.cpp)
+target_compile_definitions(hayate_doctor PRIVATE HAYATE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(hayate_doctor PRIVATE hayate_findings)
+file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(hayate_doctor PROPERTIES
+  INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${to_libraries}
+  INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS hayate_doctor)

@@ -27,7 +27,7 @@ int main(int argc, char** argv) {
     nn::Sequential model{
         nn::Flatten{}, lecun_dense(784, 1000), nn::ReLU{}, lecun_dense(1000, 1000), nn::ReLU{}, lecun_dense(1000, 10),
     };
-    model.to(job.device);
+    job.move_to_device(model);
 
     nn::Adam adam{model.parameters(), {.lr = job.lr}};
     return nn::fit(model, job.train, adam, nn::cross_entropy, job.fit_options);

@@ -30,7 +30,7 @@ int main(int argc, char** argv) {
     nn::Sequential model{nn::Flatten{}, glorot_dense(784, width), nn::ReLU{}, nn::Dropout{0.2},
                          glorot_dense(width, 10)};
     if (second_softmax) model.append(nn::Softmax{});
-    model.to(job.device);
+    job.move_to_device(model);
 
     nn::Adam adam{model.parameters(), {.lr = job.lr, .eps = 1e-7}};
     return nn::fit(model, job.train, adam, nn::cross_entropy, job.fit_options);

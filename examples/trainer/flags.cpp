@@ -59,7 +59,8 @@ std::optional<Flags> parse_flags(int argc, char** argv, const Recipe& recipe) {
   app.add_option("--dataset", flags.dataset, "A data set by name, downloaded if need be; sample is built in")
       ->check(CLI::IsMember(std::vector<std::string>(names.begin(), names.end())))
       ->excludes(data);
-  app.add_option("--device", flags.device, "cpu, cuda, cuda:N or auto");
+  app.add_option("--device", flags.device, "cpu, cuda, cuda:N, or auto for the one that should finish first");
+  app.add_flag("--tf32", flags.tf32, "Let a GPU round the operands of large products to TF32")->default_str("");
   app.add_option("--epochs", flags.epochs, "Passes over the training set")->transform(between(1, most_epochs));
   app.add_option("--steps", flags.steps, "Steps to train for; overrides --epochs")->transform(between(1, most_steps));
   app.add_option("--batch-size", flags.batch_size, "Samples per step")->transform(between(1, largest_batch));
@@ -67,6 +68,7 @@ std::optional<Flags> parse_flags(int argc, char** argv, const Recipe& recipe) {
   app.add_option("--seed", flags.seed, "Of the weights, the order and dropout")->transform(between(0, largest_seed));
   app.add_option("--threads", flags.threads, "By default, the usable cores")->transform(between(1, most_threads));
   app.add_option("--json", flags.json, "Write the results there")->type_name("FILE")->check(check_path);
+  app.add_flag("--profile", flags.profile, "Print the time of each kernel; slows training")->default_str("");
   for (const auto& [name, value, help] : recipe.sizes) {
     app.add_option(name, *value, help)->transform(between(1, largest_layer));
   }

@@ -13,6 +13,7 @@ struct Flags {
   std::optional<std::string> data{};
   std::string dataset;
   std::string device = "auto";
+  bool tf32 = false;
   std::int64_t epochs;
   std::optional<std::int64_t> steps{};
   std::int64_t batch_size;
@@ -20,6 +21,7 @@ struct Flags {
   std::int64_t seed = 0;
   std::optional<std::int64_t> threads{};
   std::optional<std::string> json{};
+  bool profile = false;
 };
 
 /// A command line that cannot be right, whatever is on the machine.

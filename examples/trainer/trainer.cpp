@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <hayate/hayate.hpp>
 #include <iostream>
 #include <new>
+#include <optional>
 #include <stdexcept>
 
+#include "auto_device.hpp"
 #include "flags.hpp"
 #include "report.hpp"
 
@@ -29,10 +32,49 @@ auto on_behalf_of(std::string_view flag, const Action& action) {
   }
 }
 
-hy::Device usable_device(const std::string& name) {
-  const hy::Device device = name == "auto" ? hy::Device{} : hy::Device{name};
+hy::Device parse_device(const std::string& name) {
+  try {
+    return hy::Device{name};
+  } catch (const hy::Error&) {
+    throw std::runtime_error(fmt::format("expected cpu, cuda, cuda:N or auto, got \"{}\"", name));
+  }
+}
+
+// Nothing for `auto`, which has to wait for the model.
+std::optional<hy::Device> usable_device(const std::string& name) {
+  if (name == "auto") return std::nullopt;
+  const hy::Device device = parse_device(name);
   hy::device_info(device);
   return device;
+}
+
+Work work_of(hy::nn::Module& model, const Flags& flags, std::int64_t samples) {
+  const std::int64_t steps_per_epoch = (samples - 1) / flags.batch_size + 1;
+  Work work{.parameters = 0,
+            .layers = 0,
+            .batch_size = std::min(flags.batch_size, samples),
+            .steps = flags.steps.value_or(flags.epochs * steps_per_epoch)};
+  for (const hy::Tensor& parameter : model.parameters()) {
+    work.parameters += parameter.numel();
+    if (parameter.shape().rank() > 1) ++work.layers;
+  }
+  return work;
+}
+
+hy::Device choose_and_explain(const Work& work) {
+  const auto [device, reason] = auto_device(work);
+  if (!reason.empty()) std::cout << fmt::format("auto: chose {}; {}\n", to_string(device), reason);
+  return device;
+}
+
+std::string describe(hy::Device device) {
+  const hy::DeviceInfo info = hy::device_info(device);
+  if (device.is_cpu()) {
+    return fmt::format("cpu, {} kernels, {} thread{}", info.instruction_set, hy::num_threads(),
+                       hy::num_threads() == 1 ? "" : "s");
+  }
+  return fmt::format("{}, {}, {}, {}", to_string(device), info.name, info.instruction_set,
+                     hy::allow_tf32() ? "TF32 allowed" : "float32");
 }
 
 hy::datasets::Splits load_data(const Flags& flags) {
@@ -46,31 +88,37 @@ std::string data_name(const Flags& flags) {
 
 void train_and_report(const Flags& flags, const TrainFunction& train) {
   hy::device_info();  // A bad HAYATE_MAX_ISA is no flag's fault.
-  const hy::Device device = on_behalf_of("--device", [&] { return usable_device(flags.device); });
+  std::optional<hy::Device> device = on_behalf_of("--device", [&] { return usable_device(flags.device); });
   if (flags.json) on_behalf_of("--json", [&] { check_writable(*flags.json); });
   if (flags.threads) hy::set_num_threads(static_cast<int>(*flags.threads));
+  hy::set_allow_tf32(flags.tf32);
   hy::manual_seed(flags.seed);
 
   const hy::datasets::Splits data = load_data(flags);
   std::cout << fmt::format("data: {}, {} training and {} test images\n", data_name(flags), data.train.size(),
                            data.test.size())
-            << fmt::format("device: {}, {} kernels, {} thread{}\n", to_string(device),
-                           hy::device_info(device).instruction_set, hy::num_threads(),
-                           hy::num_threads() == 1 ? "" : "s")
             << std::flush;
 
+  const auto move_to_device = [&](hy::nn::Module& model) {
+    if (!device) device = choose_and_explain(work_of(model, flags, data.train.size()));
+    std::cout << "device: " << describe(*device) << '\n' << std::flush;
+    model.to(*device);
+  };
+  std::optional<hy::Profiler> profiler;
+  if (flags.profile) profiler.emplace();
   const hy::nn::History history = train({
       .train = data.train,
-      .device = device,
+      .move_to_device = move_to_device,
       .lr = flags.lr,
       .fit_options =
           {.epochs = flags.epochs, .steps = flags.steps, .batch_size = flags.batch_size, .validation = data.test},
   });
 
+  if (profiler) std::cout << *profiler;
   std::cout << fmt::format("trained {} steps in {:.2f} s\ntest accuracy {:.2f}%\n", history.steps,
                            history.train_seconds, 100 * history.epochs.back().validation.value().accuracy)
             << std::flush;
-  if (flags.json) on_behalf_of("--json", [&] { write_report(*flags.json, device, history); });
+  if (flags.json) on_behalf_of("--json", [&] { write_report(*flags.json, device.value(), history); });
 }
 
 }  // namespace

@@ -32,7 +32,8 @@ struct Recipe {
 /// The recipe, as the command line has changed it.
 struct Job {
   hayate::datasets::Dataset train;
-  hayate::Device device;
+  /// Moves the model to where `--device` says. It takes the model, because `auto` goes by its size.
+  std::function<void(hayate::nn::Module&)> move_to_device;
   double lr;
   hayate::nn::FitOptions fit_options;  ///< With the test set as validation.
 };

@@ -1,13 +1,24 @@
 if(HAYATE_BUILD_EXAMPLES)
   find_package(nlohmann_json REQUIRED)
-  hayate_add_test(test_trainers SOURCES process.cpp trainers.cpp LIBRARIES nlohmann_json::nlohmann_json)
-  add_dependencies(test_trainers mnist_mlp mnist_deep_mlp)
+  hayate_add_test(test_trainers
+    SOURCES auto_device.cpp doctor.cpp examples.cpp process.cpp trainers.cpp
+    LIBRARIES hayate_findings hayate_trainer nlohmann_json::nlohmann_json)
+  add_dependencies(test_trainers hayate_doctor mnist_mlp mnist_deep_mlp)
   set_tests_properties(test_trainers PROPERTIES ENVIRONMENT HAYATE_TRAINERS=$<TARGET_FILE_DIR:mnist_mlp>)
+  if(HAYATE_HAS_CUDA)
+    target_sources(test_trainers PRIVATE cuda_modules.cpp)
+    set_property(SOURCE cuda_modules.cpp PROPERTY COMPILE_DEFINITIONS
+      HAYATE_HOST_MODULE="$<TARGET_FILE:hayate_cuda_host>"
+      HAYATE_HOST_BLAS="$<TARGET_FILE_NAME:hayate_runner_cublaslt>")
+    add_dependencies(test_trainers hayate_cuda hayate_cuda_host)
+  endif()
 endif()
 
 add_test(NAME test_install
   COMMAND ${CMAKE_COMMAND}
     -DHAYATE_BUILD=${PROJECT_BINARY_DIR}
+    -DHAS_DOCTOR=${HAYATE_BUILD_EXAMPLES}
+    -DHAS_CUDA=${HAYATE_HAS_CUDA}
     -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/install
     -DGENERATOR=${CMAKE_GENERATOR}
     -DCOMPILER=${CMAKE_CXX_COMPILER}

@@ -6,7 +6,7 @@ function(run)
 endfunction()
 
 function(check_prints program pattern)
-  execute_process(COMMAND ${SCRATCH}/build/${program} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+  execute_process(COMMAND ${program} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
   if(NOT output MATCHES "${pattern}")
     message(FATAL_ERROR "${program} printed\n${output}\nwhich does not match\n${pattern}")
   endif()
@@ -24,13 +24,22 @@ execute_process(
   COMMAND_ERROR_IS_FATAL ANY)
 run(${CMAKE_COMMAND} --build ${SCRATCH}/build)
 
-check_prints(gradients "^14\n6\n.*float32.*\nmatmul: .*\\[1, 3\\].*\\[2, 2\\]")
-check_prints(classifier "epoch 3/3 .*\naccuracy 0\\.[78]")
-check_prints(guide "epoch 1/")
+check_prints(${SCRATCH}/build/gradients "^14\n6\n.*float32.*\nmatmul: .*\\[1, 3\\].*\\[2, 2\\]")
+check_prints(${SCRATCH}/build/classifier "epoch 3/3 .*\naccuracy 0\\.[78]")
+check_prints(${SCRATCH}/build/guide "epoch 1/")
 
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${SCRATCH}/build/gradients
   RESOLVED_DEPENDENCIES_VAR loaded
   CONFLICTING_DEPENDENCIES_PREFIX conflicting)
 if(loaded MATCHES "libcurl|libarchive")
   message(FATAL_ERROR "gradients uses no reader, but loads ${loaded}")
+endif()
+
+if(HAS_DOCTOR)
+  if(HAS_CUDA)
+    check_prints(${prefix}/bin/hayate_doctor "CUDA module +[^\n]*moved[^\n]*\nToolkit")
+    file(GLOB_RECURSE module ${prefix}/libhayate_cuda.so)
+    file(REMOVE ${module})
+  endif()
+  check_prints(${prefix}/bin/hayate_doctor "cause +the CUDA module was not built.*remedy")
 endif()

@@ -1,14 +1,12 @@
 // The trainers as a user runs them. Every run names its data, so none can start a download.
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "process.hpp"
+#include "examples.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
 #include "support/scoped.hpp"
@@ -16,20 +14,7 @@
 namespace hayate::test {
 namespace {
 
-using Arguments = std::vector<std::string>;
 using nlohmann::json;
-
-std::string path_of(const std::string& trainer) {
-  const char* const folder = std::getenv("HAYATE_TRAINERS");
-  INFO("HAYATE_TRAINERS names the trainers' folder; ctest sets it");
-  REQUIRE(folder != nullptr);
-  return std::filesystem::path(folder) / trainer;
-}
-
-Outcome run_on_sample(const std::string& trainer, Arguments arguments, std::optional<int> terminal_columns = {}) {
-  arguments.insert(arguments.begin(), {path_of(trainer), "--dataset", "sample"});
-  return run_process(arguments, terminal_columns);
-}
 
 struct Trained {
   std::string out;
@@ -43,12 +28,6 @@ Trained train(const std::string& trainer, Arguments arguments, std::optional<int
   CHECK(outcome.err.empty());
   REQUIRE(outcome.status == 0);
   return {outcome.out, json::parse(read_file(folder / "report.json"))};
-}
-
-void check_refused(const Outcome& outcome, int status, const Mentions& mentions) {
-  CHECK(outcome.status == status);
-  CHECK_THAT(outcome.err, mentions);
-  CHECK(outcome.out.empty());
 }
 
 TEST_CASE("mnist_mlp learns the sample and reports its figures") {
@@ -118,7 +97,7 @@ TEST_CASE("--help lists the flags and exits 0") {
   const Outcome outcome = run_on_sample(GENERATE("mnist_mlp", "mnist_deep_mlp"), {"--help"});
   CHECK(outcome.status == 0);
   CHECK_THAT(outcome.out, Mentions({"--data ", "--dataset", "--device", "--epochs", "--steps", "--batch-size", "--lr",
-                                    "--seed", "--threads", "--json"}));
+                                    "--seed", "--threads", "--json", "--tf32", "--profile"}));
 }
 
 TEST_CASE("A wrong value is refused, naming its flag") {
@@ -141,8 +120,26 @@ TEST_CASE("A wrong command line is refused, naming the flag") {
 }
 
 TEST_CASE("A device that cannot be used is refused") {
-  check_refused(run_on_sample("mnist_mlp", {"--device", "tpu"}), 1, {"--device", "tpu"});
-  check_refused(run_on_sample("mnist_mlp", {"--device", "cuda:99"}), 1, {"--device", "cuda"});
+  check_refused(run_on_sample("mnist_mlp", {"--device", "gpu"}), 1, {"--device", "gpu", "cuda:N", "auto"});
+  check_refused(run_on_sample("mnist_mlp", {"--device", "cuda:99"}), 1, {"--device", "cuda:99", "CUDA"});
+}
+
+TEST_CASE("Without the CUDA module, cuda is refused and auto takes the CPU without a word") {
+  const TempFolder folder;
+  const Arguments no_module{"HAYATE_CUDA_MODULE=" + (folder / "absent.so").string()};
+  check_refused(run_with(no_module, one_step({"--device", "cuda"})), 1, {"--device", "CUDA module", "absent.so"});
+
+  const Outcome outcome = run_with(no_module, one_step());
+  CHECK_THAT(outcome.out, Mentions({"device: cpu"}) && !Mentions({"auto"}));
+  CHECK(outcome.err.empty());
+}
+
+TEST_CASE("A run on the CPU loads neither cuBLAS nor cuDNN") {
+  check_trained_on_cpu_alone(run_with({trace_libraries}, one_step({"--device", GENERATE("cpu", "auto")})));
+}
+
+TEST_CASE("--profile lists the kernels of each plan") {
+  CHECK_THAT(run_process(one_step({"--profile"})).out, Mentions({"plan: 1 runs", " us  "}));
 }
 
 TEST_CASE("--json is checked before training") {
