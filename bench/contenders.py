@@ -15,7 +15,15 @@ from typing import Any
 from workloads import Row, Workload
 
 BENCH = Path(__file__).resolve().parent
-PEER_MODES = {"torch": ["eager", "compile"], "jax": ["jit", "scan"], "keras": ["fit", "batched", "xla"]}
+PEER_MODES = {
+    "cpu": {"torch": ["eager", "compile"], "jax": ["jit", "scan"], "keras": ["fit", "batched", "xla"]},
+    "cuda": {"torch": ["eager", "compile", "graph", "compiled_graph"], "jax": ["scan", "unrolled"]},
+}
+PEER_PACKAGES = {"torch": ["torch", "numpy"], "jax": ["jax", "optax"], "keras": ["keras", "tensorflow"]}
+PEER_VARIABLES = {
+    "cpu": {"CUDA_VISIBLE_DEVICES": "", "TF_CPP_MIN_LOG_LEVEL": "3"},
+    "cuda": {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},  # or JAX would take most of the memory that all of them share
+}
 
 
 class RunError(Exception):
@@ -38,9 +46,11 @@ def _step_ms(report: dict[str, Any]) -> float:
 class Hayate:
     """Modes: trainer (the row's example program), fit, own_loop. Every run is a new process."""
 
-    def __init__(self, programs: Path) -> None:
+    def __init__(self, programs: Path, device: str) -> None:
         self._programs = programs
-        self.instruction_set = _output_of([programs / "hayate_workload", "--instruction-set"]).strip()
+        description = json.loads(_output_of([programs / "hayate_workload", "--describe", device]))
+        self.instruction_set: str = description["instruction_set"]
+        self.gpu_name: str = description["name"]
 
     def time(self, row: Row, mode: str) -> float:
         if mode == "trainer":
@@ -51,43 +61,63 @@ class Hayate:
 
     def _time_trainer(self, row: Row) -> float:
         program, *arguments = row.trainer
-        arguments += ["--device", "cpu", "--data", row.workload.data, "--steps", str(row.workload.steps)]
+        arguments += ["--device", row.workload.device, "--data", row.workload.data, "--steps", str(row.workload.steps)]
+        arguments += ["--tf32"] * row.workload.tf32
         with tempfile.NamedTemporaryFile(suffix=".json") as report:
             _output_of([self._programs / program, *arguments, "--json", report.name])
             return _step_ms(json.loads(Path(report.name).read_text()))
 
 
-def install_peer(name: str, environment: Path) -> None:
-    """Brings the virtual environment to the pinned versions, creating it if need be."""
+def install_peer(name: str, device: str, environment: Path) -> Path:
+    """Brings the virtual environment to the pinned versions, creating it if need be. Returns its Python."""
     if not (environment / "bin/pip").exists():
         venv.create(environment, with_pip=True)
-    requirements = BENCH / f"peers/requirements/{name}.txt"
+    requirements = BENCH / "peers/requirements" / (f"{name}.txt" if device == "cpu" else f"{name}-{device}.txt")
     print(f"Checking {environment}", file=sys.stderr)
     _output_of([environment / "bin/pip", "install", "--disable-pip-version-check", "--requirement", requirements])
+    return environment / "bin/python"
 
 
 class Peer:
     """A peer's process, which serves many runs. It starts at the first, and again after stop() or a crash."""
 
-    def __init__(self, name: str, environment: Path) -> None:
+    def __init__(self, name: str, python: Path, device: str) -> None:
         self.version = name
-        self._command = [str(environment / "bin/python"), "-m", f"peers.{name}_peer"]
+        self._name, self._python, self._device = name, python, device
+        self._has_gpu = False
         self._process: subprocess.Popen[str] | None = None
+
+    def obstacle(self) -> str | None:
+        """Why it cannot take part, if so."""
+        list_missing = "import importlib.util as u, sys; print(*(p for p in sys.argv[1:] if not u.find_spec(p)))"
+        if missing := _output_of([self._python, "-c", list_missing, *PEER_PACKAGES[self._name]]).split():
+            return f"not installed (no {', '.join(missing)})"
+        if self._device == "cpu":
+            return None
+        try:
+            self._started()
+        except (OSError, EOFError) as error:
+            return f"does not start ({error})"
+        return None if self._has_gpu else "installed, but it cannot use a GPU"
 
     def time(self, workload: Workload, mode: str) -> float:
         try:
-            if self._process is None:
-                quiet_cpu = os.environ | {"CUDA_VISIBLE_DEVICES": "", "TF_CPP_MIN_LOG_LEVEL": "3"}
-                pipe = subprocess.PIPE
-                self._process = subprocess.Popen(
-                    self._command, stdin=pipe, stdout=pipe, text=True, cwd=BENCH, env=quiet_cpu
-                )
-                self.version = _next_answer(self._process)["version"]
-            print(json.dumps({"mode": mode, "workload": asdict(workload)}), file=self._process.stdin, flush=True)
-            return _step_ms(_next_answer(self._process))
+            process = self._started()
+            print(json.dumps({"mode": mode, "workload": asdict(workload)}), file=process.stdin, flush=True)
+            return _step_ms(_next_answer(process))
         except (OSError, EOFError) as error:
             self.stop()
             raise RunError(str(error)) from error
+
+    def _started(self) -> subprocess.Popen[str]:
+        if self._process is None:
+            command = [str(self._python), "-m", f"peers.{self._name}_peer"]
+            variables = os.environ | PEER_VARIABLES[self._device]
+            pipe = subprocess.PIPE
+            self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=BENCH, env=variables)
+            greeting = _next_answer(self._process)
+            self.version, self._has_gpu = greeting["version"], greeting["has_gpu"]
+        return self._process
 
     def stop(self) -> None:
         if self._process is not None:

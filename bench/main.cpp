@@ -1,5 +1,6 @@
 #include <benchmark/benchmark.h>
 
+#include <hayate/cuda.hpp>
 #include <hayate/execution.hpp>
 #include <string>
 
@@ -12,6 +13,12 @@ int main(int argc, char** argv) {
   benchmark::AddCustomContext("threads", std::to_string(hayate::num_threads()));
   bench::register_ops({});
   bench::register_steps({});
+  if (hayate::cuda_is_available()) {
+    const hayate::Device gpu = hayate::Device::cuda(0);
+    benchmark::AddCustomContext("gpu", hayate::cuda_status().gpus.front().info.name);
+    bench::register_ops(gpu);
+    bench::register_steps(gpu);
+  }
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
 }

@@ -60,7 +60,7 @@ void register_ops(Device device) {
   for (const auto& family : hayate::test::op_table()) {
     for (const Op& op : family.ops) {
       for (const Case& timed : op.timed) {
-        const std::string name = fmt::format("{}/{}/{}", op.name, to_string(device), shapes_of(timed));
+        const std::string name = fmt::format("{}/{}/{}", op.name, row_name(device), shapes_of(timed));
         benchmark::RegisterBenchmark(name.c_str(), time_op, op, timed, device)
             ->UseRealTime()
             ->Unit(benchmark::kMicrosecond);

@@ -2,62 +2,29 @@
 """Times Hayate against PyTorch, JAX and Keras in turns, and prints the medians as Markdown."""
 
 import argparse
-import fnmatch
-import itertools
 import math
 import os
 import platform
 import re
 import sys
+import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import workloads
-from contenders import BENCH, PEER_MODES, Hayate, Peer, RunError, install_peer
+import stand_in
+from arguments import parse_arguments
+from contenders import PEER_MODES, Hayate, Peer, RunError, install_peer
 from scoreboard import HAYATE, Times, loop_table, ratio_table
-from workloads import RANDOM, Row
+from workloads import Row
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hayate"
 # A mode whose first run takes this many times as long as the fastest of any peer is not repeated. JAX's small steps
 # vary up to twofold between runs.
 FAR_BEHIND = 2
 
 Entrant = tuple[str, str]  # a peer and one of its modes
-
-
-def parse_arguments() -> tuple[argparse.Namespace, dict[str, Row]]:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    modes = list(itertools.chain(*PEER_MODES.values()))
-    add = parser.add_argument
-    add("--workloads", nargs="+", default=["*"], metavar="PATTERN", help=f"of: {' '.join(workloads.rows('', ''))}")
-    add("--peers", nargs="*", choices=PEER_MODES, default=list(PEER_MODES), help="none times Hayate alone")
-    add("--modes", nargs="+", choices=modes, default=modes, help="the peers' modes to try")
-    add("--rounds", type=int, default=3, help="runs behind each median, at least 3")
-    add("--data", type=Path, default=CACHE / "mnist", help="the folder of MNIST's four .gz files")
-    add("--fashion-data", type=Path, default=Path("/usr/share/datasets/fashion-mnist"), help="and of Fashion-MNIST's")
-    add("--envs", type=Path, default=CACHE / "peers", help="where each peer's virtual environment is, or is made")
-    add("--bin", type=Path, default=BENCH.parent / "build/release/bin", help="the folder of Hayate's programs")
-    arguments = parser.parse_args()
-
-    if arguments.rounds < 3:
-        parser.error("--rounds: a median needs at least 3")
-    every_row = workloads.rows(str(arguments.data.resolve()), str(arguments.fashion_data.resolve()))
-    rows: dict[str, Row] = {}
-    for pattern in arguments.workloads:
-        names = fnmatch.filter(every_row, pattern)
-        if not names:
-            parser.error(f"--workloads: nothing matches {pattern}")
-        rows |= {name: every_row[name] for name in names}
-    for name, row in rows.items():
-        images = Path(row.workload.data, "train-images-idx3-ubyte.gz")
-        if row.workload.data != RANDOM and not images.exists():
-            parser.error(
-                f"{name} needs {images}; `./run mnist_mlp` downloads MNIST, "
-                "or give --data or --fashion-data, or choose other --workloads"
-            )
-    return arguments, rows
 
 
 def our_modes(row: Row) -> list[str]:
@@ -94,16 +61,18 @@ def shortlist(times: Times, entrants: list[Entrant]) -> list[Entrant]:
 
 
 def compete(
-    rows: dict[str, Row], hayate: Hayate, peers: dict[str, Peer], modes: list[str], rounds: int
-) -> dict[str, Times]:
-    results = {name: Times() for name in rows}
-    everyone = [(peer, mode) for peer in peers for mode in PEER_MODES[peer] if mode in modes]
+    rows: dict[str, Row], hayate: Hayate, peers: dict[str, Peer], everyone: list[Entrant], rounds: int, deadline: float
+) -> tuple[dict[str, Times], int]:
+    """The times, and how many rounds were whole. No row starts after the deadline, and one that has is finished."""
+    results: dict[str, Times] = {}
     shortlists: dict[str, list[Entrant]] = {}  # by network and recipe
     repeated: dict[str, list[Entrant]] = {}  # by row
     for number in range(1, rounds + 1):
         for name, row in rows.items():
+            if time.monotonic() > deadline:
+                return results, number - 1
             print(f"Round {number} of {rounds}: {name}", file=sys.stderr)
-            times = results[name]
+            times = results.setdefault(name, Times())
             for mode in our_modes(row):
                 record(times, HAYATE, mode, partial(hayate.time, row, mode))
             recipe = repr(replace(row.workload, data=""))
@@ -115,7 +84,7 @@ def compete(
         # A peer's speed varies from one process to the next, so each round gets its own.
         for process in peers.values():
             process.stop()
-    return results
+    return results, rounds
 
 
 def cpu_name() -> str:
@@ -123,29 +92,58 @@ def cpu_name() -> str:
     return model[1] if model else platform.machine()
 
 
-def main() -> int:
-    arguments, rows = parse_arguments()
-    hayate = Hayate(arguments.bin)
-    peers = {}
+def gather_peers(arguments: argparse.Namespace) -> tuple[dict[str, Peer], dict[str, str]]:
+    """Those that can take part, and the obstacle of each of the others."""
+    peers, obstacles = {}, {}
     for name in arguments.peers:
-        if set(PEER_MODES[name]) & set(arguments.modes):
-            environment = arguments.envs.resolve() / name
-            install_peer(name, environment)
-            peers[name] = Peer(name, environment)
+        if not set(PEER_MODES[arguments.device].get(name, [])) & set(arguments.modes):
+            continue
+        python = arguments.python or install_peer(name, arguments.device, arguments.envs.resolve() / name)
+        peer = Peer(name, python, arguments.device)
+        if obstacle := peer.obstacle():
+            obstacles[name] = obstacle
+            peer.stop()
+        else:
+            peers[name] = peer
+    return peers, obstacles
 
-    results = compete(rows, hayate, peers, arguments.modes, arguments.rounds)
 
-    print(f"{cpu_name()}, {len(os.sched_getaffinity(0))} cores; Hayate's kernels: {hayate.instruction_set}.")
+def print_conditions(arguments: argparse.Namespace, hayate: Hayate, obstacles: dict[str, str]) -> None:
+    gpu = f"{hayate.gpu_name} in {'TF32' if arguments.tf32 else 'float32'}, with " if hayate.gpu_name else ""
+    print(f"{gpu}{cpu_name()}, {len(os.sched_getaffinity(0))} cores; Hayate's kernels: {hayate.instruction_set}.")
+    if arguments.stand_in:
+        print("The data is a stand-in, not MNIST: noise of the same shape and sparsity, with random labels.")
+    for name, obstacle in obstacles.items():
+        print(f"Left out: {name}, {obstacle}.")
+
+
+def main(scratch: Path) -> int:
+    arguments, rows = parse_arguments(scratch)
+    deadline = time.monotonic() + arguments.time_limit
+    hayate = Hayate(arguments.bin, arguments.device)
+    if arguments.stand_in:
+        stand_in.write(scratch, arguments.stand_in)
+    peers, obstacles = gather_peers(arguments)
+    entrants = [
+        (peer, mode) for peer in peers for mode in PEER_MODES[arguments.device][peer] if mode in arguments.modes
+    ]
+
+    results, whole_rounds = compete(rows, hayate, peers, entrants, arguments.rounds, deadline)
+
+    print_conditions(arguments, hayate, obstacles)
+    if whole_rounds < arguments.rounds:
+        print(f"The time limit allowed {whole_rounds} whole rounds, so some figures have fewer runs or are missing.")
     print(f"Milliseconds per step, medians of {arguments.rounds}. The ratio is the fastest peer's time over ours.\n")
     headline_modes = {name: our_modes(row)[0] for name, row in rows.items()}
     print(ratio_table(results, headline_modes, {name: peer.version for name, peer in peers.items()}))
-    if compared := {name: results[name] for name, row in rows.items() if row.compare_loops}:
+    if compared := {name: times for name, times in results.items() if rows[name].compare_loops}:
         print("\n" + loop_table(compared))
-    return 1 if any(times.failed for times in results.values()) else 0
+    return 1 if whole_rounds == 0 or any(times.failed for times in results.values()) else 0
 
 
 if __name__ == "__main__":
     try:
-        sys.exit(main())
+        with tempfile.TemporaryDirectory() as folder:
+            sys.exit(main(Path(folder)))
     except RunError as error:
         sys.exit(f"ratios.py: {error}")

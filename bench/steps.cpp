@@ -46,12 +46,12 @@ class Run {
   hy::datasets::Loader loader_;
 };
 
-// The first steps create the optimizer's state and the plans.
-constexpr std::int64_t unsteady_steps = 3;
+// The first steps create the optimizer's state and the plans. A GPU goes on to capture its graphs.
+std::int64_t unsteady_steps(hy::Device device) { return device.is_cpu() ? 3 : 20; }
 
 void time_steps(benchmark::State& state, const Recipe& recipe, hy::Device device) {
   Run run(recipe, device);
-  run.train(unsteady_steps);
+  run.train(unsteady_steps(device));
   while (state.KeepRunningBatch(recipe.steps)) run.train(recipe.steps);
   state.SetItemsProcessed(state.iterations() * recipe.batch);
 }
@@ -59,7 +59,7 @@ void time_steps(benchmark::State& state, const Recipe& recipe, hy::Device device
 /// Recording, backward() and the plan's look-up: a step's time outside its plan.
 void time_recording(benchmark::State& state, const Recipe& recipe, hy::Device device) {
   Run run(recipe, device);
-  run.train(unsteady_steps);
+  run.train(unsteady_steps(device));
   while (state.KeepRunningBatch(recipe.steps)) {
     const hy::Profiler profiler;
     const auto start = std::chrono::steady_clock::now();
@@ -87,7 +87,7 @@ void time_planning(benchmark::State& state, Recipe recipe, hy::Device device) {
 template <class Timer>
 auto* add_row(std::string_view what, Timer timer, const Recipe& recipe, hy::Device device) {
   const std::string name =
-      fmt::format("{}/{}/{}x{}", what, to_string(device), recipe.batch, fmt::join(recipe.network.widths, "x"));
+      fmt::format("{}/{}/{}x{}", what, row_name(device), recipe.batch, fmt::join(recipe.network.widths, "x"));
   return benchmark::RegisterBenchmark(name.c_str(), timer, recipe, device)
       ->Iterations(recipe.steps)
       ->Unit(benchmark::kMicrosecond);
@@ -100,7 +100,8 @@ void register_steps(hy::Device device) {
   for (const Recipe& recipe : {mnist_mlp(128, 3000), mnist_mlp(1280, 1000), mnist_mlp(3840, 400), deep_mlp}) {
     add_row("train_step", time_steps, recipe, device)->UseRealTime();
   }
-  add_row("record_step", time_recording, mnist_mlp(128, 5000), device)->UseManualTime();
+  // A GPU runs one step while the next is recorded, so there the difference would mean nothing.
+  if (device.is_cpu()) add_row("record_step", time_recording, mnist_mlp(128, 5000), device)->UseManualTime();
   add_row("plan_step", time_planning, mnist_mlp(128, 50), device)->UseManualTime();
 }
 

@@ -31,7 +31,7 @@ void Perceptron::members(nn::Visitor& visit) {
 }
 
 double train_by_hand(nn::Module& model, hy::datasets::Loader& loader, nn::Optimizer& optimizer, std::int64_t steps) {
-  hy::Tensor loss_sum = hy::zeros({});
+  hy::Tensor loss_sum = hy::zeros({}, {.device = loader.dataset().device()});
   for (std::int64_t done = 0;;) {
     for (auto [x, y] : loader) {
       const hy::Tensor loss = nn::cross_entropy(model(x), y);

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -37,13 +38,16 @@ Json measure(const Json& workload, bool own_loop) {
   const std::int64_t batch = workload.at("batch");
   const std::int64_t steps = workload.at("steps");
   if (network.widths.size() < 2 || steps < 1) throw std::invalid_argument("expected at least two widths and one step");
-  const hy::datasets::Dataset data = load_data(workload, network);
+  const hy::Device device{workload.value("device", "cpu")};
+  hy::set_allow_tf32(workload.value("tf32", false));
+  const hy::datasets::Dataset data = load_data(workload, network).to(device);
   std::unique_ptr<nn::Module> model;
   if (own_loop) {
     model = std::make_unique<Perceptron>(network);
   } else {
     model = std::make_unique<nn::Sequential>(make_sequential(network));
   }
+  model->to(device);
   const auto optimizer = make_optimizer(workload, *model);
   hy::synchronize();
 
@@ -60,6 +64,11 @@ Json measure(const Json& workload, bool own_loop) {
   return {{"step_ms", elapsed.count() / static_cast<double>(steps)}, {"loss", loss}};
 }
 
+Json describe(const std::string& device) {
+  const hy::DeviceInfo info = hy::device_info(hy::Device{device});
+  return {{"name", info.name}, {"instruction_set", info.instruction_set}};
+}
+
 }  // namespace
 }  // namespace bench
 
@@ -67,16 +76,12 @@ int main(int argc, char** argv) {
   CLI::App app{"Reads a workload as JSON from standard input, trains it, and prints the time per step."};
   bool own_loop = false;
   app.add_flag("--own-loop", own_loop, "Train a user's own module in a hand-written loop, instead of with fit()");
-  app.add_flag_callback(
-      "--instruction-set",
-      [] {
-        std::cout << hayate::device_info().instruction_set << '\n';
-        throw CLI::Success();
-      },
-      "Print that of the kernels in use, and exit");
+  std::optional<std::string> described;
+  app.add_option("--describe", described, "Print a device's name and instruction set instead")->type_name("DEVICE");
   CLI11_PARSE(app, argc, argv);
   try {
-    std::cout << bench::measure(bench::Json::parse(std::cin), own_loop) << '\n';
+    std::cout << (described ? bench::describe(*described) : bench::measure(bench::Json::parse(std::cin), own_loop))
+              << '\n';
   } catch (const std::exception& error) {
     std::cerr << "hayate_workload: " << error.what() << '\n';
     return 1;

@@ -6,6 +6,8 @@ from typing import Literal
 # What `data` says in place of a folder: this many samples of standard normal features, with uniform labels.
 RANDOM = "random"
 RANDOM_SAMPLES = 10_000
+# Of every row on a GPU, where the CPU's counts would be over in hundredths of a second.
+GPU_STEPS = 9_000
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Workload:
     optimizer: Literal["adam", "sgd"] = "adam"
     lr: float = 1e-3
     momentum: float = 0
+    device: str = "cpu"  # or cuda
+    tf32: bool = False  # whether a GPU's products may round their operands to it
 
 
 @dataclass(frozen=True)

@@ -62,13 +62,13 @@ def _keep_freed_memory() -> None:
     libc.mallopt(m_mmap_max, 0)
 
 
-def serve(version: str, prepare: Callable[[Workload, str], Train]) -> None:
+def serve(version: str, prepare: Callable[[Workload, str], Train], *, has_gpu: bool = False) -> None:
     """Times each request on the fresh model that `prepare` makes for a workload and a mode."""
     _keep_freed_memory()
     # Libraries and their compilers print too, so the answers get standard output to themselves.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    print(json.dumps({"version": version}), file=answers, flush=True)
+    print(json.dumps({"version": version, "has_gpu": has_gpu}), file=answers, flush=True)
     for line in sys.stdin:
         request = json.loads(line)
         workload = Workload(**request["workload"])

@@ -1,4 +1,8 @@
-"""JAX with the data on the device and the state donated. Modes: jit (a call per step), scan (many steps per call)."""
+"""JAX with the data on the device and the state donated.
+
+Modes: jit (a call per step), scan (many steps per call), unrolled (scan, with several steps in the loop's body, which
+a GPU launches as one graph).
+"""
 
 import functools
 import itertools
@@ -13,6 +17,8 @@ from workloads import Workload
 
 Parameters = list[tuple[jax.Array, jax.Array]]  # each layer's weight [in, out] and bias
 Data = tuple[jax.Array, jax.Array]
+
+UNROLLED_STEPS = 10
 
 
 class State(NamedTuple):
@@ -40,6 +46,8 @@ def batch_loss(parameters: Parameters, dropout: float, batch: Data, key: jax.Arr
 
 
 def prepare(workload: Workload, mode: str) -> Train:
+    if workload.device != "cpu":  # where the default is TF32
+        jax.config.update("jax_default_matmul_precision", "tensorfloat32" if workload.tf32 else "highest")
     data = jax.device_put(samples(workload))
     if workload.optimizer == "sgd":
         optimizer = optax.sgd(workload.lr, workload.momentum or None)
@@ -54,17 +62,18 @@ def prepare(workload: Workload, mode: str) -> Train:
         return State(optax.apply_updates(state.parameters, updates), optimizer_state, key), loss
 
     def steps(data: Data, state: State, rows: jax.Array) -> tuple[State, jax.Array]:
-        state, losses = jax.lax.scan(functools.partial(step, data), state, rows)
+        unroll = UNROLLED_STEPS if mode == "unrolled" else 1
+        state, losses = jax.lax.scan(functools.partial(step, data), state, rows, unroll=unroll)
         return state, losses[-1]
 
     # The data is an argument because a captured array would be compiled into the program as a constant.
-    call = jax.jit(steps if mode == "scan" else step, donate_argnames="state")
+    call = jax.jit(step if mode == "jit" else steps, donate_argnames="state")
     parameters = initial_parameters(workload)
     state = State(parameters, optimizer.init(parameters), jax.random.key(0))
 
     def train(rows: Rows) -> float:
         nonlocal state
-        for rows_of_call in rows.reshape(-1, steps_per_call(workload), workload.batch) if mode == "scan" else rows:
+        for rows_of_call in rows if mode == "jit" else rows.reshape(-1, steps_per_call(workload), workload.batch):
             state, loss = call(data, state, rows_of_call)
         return float(loss)
 
@@ -72,4 +81,4 @@ def prepare(workload: Workload, mode: str) -> Train:
 
 
 if __name__ == "__main__":
-    serve(f"JAX {jax.__version__}", prepare)
+    serve(f"JAX {jax.__version__}", prepare, has_gpu=jax.default_backend() == "gpu")
