@@ -22,5 +22,6 @@ dependencies:
   - benchmark
   - catch2
   - cli11
+  - libboost-devel # the host runner's fibers, where there is a CUDA toolkit
   - nlohmann_json
   - python >=3.11
