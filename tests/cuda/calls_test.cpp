@@ -56,8 +56,8 @@ TEST_CASE("a step of fit is one launch of a graph of six kernels, and waits for 
 }
 
 TEST_CASE("all parameters are updated in one launch", "[runner]") {
-  std::vector<Tensor> parameters;
-  for (int i = 0; i < 100; ++i) parameters.push_back(ones({1 + 37 * i}, {.device = gpu()}).set_requires_grad());
+  std::vector<Tensor> parameters(100);
+  for (int i = 0; i < 100; ++i) parameters[i] = ones({1 + 37 * i}, {.device = gpu()}).set_requires_grad();
   nn::SGD sgd{parameters, {.lr = 0.25}};
   for (Tensor& parameter : parameters) parameter.set_grad(ones_like(parameter));
   CHECK(kernels_of([&] { sgd.step(); }).size() == 1);
@@ -112,8 +112,8 @@ TEST_CASE("a product is still right if cuBLASLt has no algorithm for it or for i
 TEST_CASE("a graph with a call of cuBLASLt is replayed only for the addresses that it holds", "[runner]") {
   set_allow_tf32(true);
   const Tensor weight = ones({330, 330}).to(gpu());
-  std::vector<Tensor> inputs;
-  for (int i = 0; i < 6; ++i) inputs.push_back(full({330, 330}, 1.0 * i).to(gpu()));
+  std::vector<Tensor> inputs(6);
+  for (int i = 0; i < 6; ++i) inputs[i] = full({330, 330}, 1.0 * i).to(gpu());
   const runner::Counts counts = counts_of([&] {
     for (const int i : {0, 0, 0, 1, 0, 1, 2, 3, 4, 5, 0}) CHECK(matmul(inputs[i], weight).max().item<int>() == 330 * i);
   });

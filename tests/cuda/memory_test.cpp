@@ -77,9 +77,10 @@ TEST_CASE("device memory stays flat over many steps, and comes back with the mod
     Perceptron job(20, 4);
     job.move_to(device);
     for (int step = 0; step < 5; ++step) job.step();
-    CHECK(counts_of([&] {
-            for (int step = 0; step < 50; ++step) job.step();
-          }).allocations == 0);
+    const runner::Counts counts = counts_of([&] {
+      for (int step = 0; step < 50; ++step) job.step();
+    });
+    CHECK(counts.allocations == 0);
   }
   release_cached_memory();
   constexpr std::int64_t plans_tables = 32 << 10;

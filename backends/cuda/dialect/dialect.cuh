@@ -1,8 +1,12 @@
-// The two constructs of CUDA that C++ cannot parse. Tests put another file of this name on the include path, and so
+// The constructs of CUDA that C++ cannot parse. Tests put another file of this name on the include path, and so
 // run the same kernels on the host.
 #pragma once
 
 #include <cuda_runtime.h>
+
+/// Before a loop that nvcc would unroll for no gain. All tasks share one kernel, which should fit the instruction
+/// cache.
+#define HAYATE_ROLLED _Pragma("unroll 1")
 
 namespace hayate::cuda {
 

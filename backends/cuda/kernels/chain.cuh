@@ -28,25 +28,42 @@ struct ChainCode {
   Entries<planner::Chain::Instruction> instructions;
 };
 
-/// A value of any dtype for each of a thread's elements.
-class Register {
+/// A value for each of a thread's elements. It is read as the dtype that it was written as.
+class alignas(16) Register {
  public:
   template <class T>
   [[nodiscard]] __device__ T get(int k) const {
-    T value;
-    std::memcpy(&value, &bits_[k], sizeof(T));
-    return value;
+    return values_of<T>(*this)[k];
   }
   /// Sets element k to `make(k)`.
   template <class Make>
   __device__ void fill(Make make) {
     decltype(make(0)) values[elements_per_thread];
     for (int k = 0; k < elements_per_thread; ++k) values[k] = make(k);
-    for (int k = 0; k < elements_per_thread; ++k) std::memcpy(&bits_[k], &values[k], sizeof(values[k]));
+    for (int k = 0; k < elements_per_thread; ++k) values_of<decltype(make(0))>(*this)[k] = values[k];
+  }
+  /// The same, with one copy of a long formula.
+  template <class Make>
+  __device__ void fill_in_turn(Make make) {
+    HAYATE_ROLLED
+    for (int k = 0; k < elements_per_thread; ++k) values_of<decltype(make(0))>(*this)[k] = make(k);
   }
 
  private:
-  std::uint64_t bits_[elements_per_thread];
+  template <class T, class Self>
+  static __device__ auto& values_of(Self& self) {
+    if constexpr (std::is_same_v<T, float>) return self.floats_;
+    if constexpr (std::is_same_v<T, double>) return self.doubles_;
+    if constexpr (std::is_same_v<T, std::int64_t>) return self.integers_;
+    if constexpr (sizeof(T) == 1) return self.bytes_;
+  }
+
+  union {
+    float floats_[elements_per_thread];
+    double doubles_[elements_per_thread];
+    std::int64_t integers_[elements_per_thread];
+    std::uint8_t bytes_[elements_per_thread];
+  };
 };
 
 __device__ inline float uniform_at(unsigned element, std::uint64_t draw, std::uint64_t seed) {
@@ -75,7 +92,7 @@ class ChainRunner {
       } else if (const Access& from = block_.at(code_.accesses)[instruction.load]; from.storage == no_storage) {
         result = *product;  // NOLINT(clang-analyzer-core.NonNullParamChecker)
       } else {
-        with_storage_type(instruction.dtype, [&](auto type) { load<decltype(type)>(from, result); });
+        load(from, instruction.dtype, result);
       }
       if (instruction.store < 0) continue;
       const Access& to = block_.at(code_.accesses)[instruction.store];
@@ -87,27 +104,35 @@ class ChainRunner {
   using Instruction = planner::Chain::Instruction;
   using Access = ChainCode::Access;
 
-  [[nodiscard]] __device__ unsigned offset_of(const Access& access, unsigned element) const {
-    if (access.is_contiguous) return element;
-    unsigned offset = 0;
+  [[nodiscard]] __device__ Elements places_in(const Access& access) const {
+    if (access.is_contiguous) return elements_;
+    Elements rest = elements_;
+    Elements places{};
+    HAYATE_ROLLED
     for (int dim = code_.rank - 1; dim > 0; --dim) {
-      offset += element % code_.sizes[dim] * access.strides[dim];
-      element /= code_.sizes[dim];
+      for (int k = 0; k < elements_per_thread; ++k) {
+        places.at[k] += rest.at[k] % code_.sizes[dim] * access.strides[dim];
+        rest.at[k] /= code_.sizes[dim];
+      }
     }
-    return offset + element * access.strides[0];
+    for (int k = 0; k < elements_per_thread; ++k) places.at[k] += rest.at[k] * access.strides[0];
+    return places;
   }
 
-  template <class T>
-  __device__ void load(const Access& access, Register& result) const {
-    const T* data = block_.at<T>(access.storage);
-    if (access.start_scalar >= 0) data += block_.scalars(access.start_scalar)->integer() * access.start_stride;
-    result.fill(
-        [&](int k) { return elements_.at[k] == Elements::none ? T{} : data[offset_of(access, elements_.at[k])]; });
+  __device__ void load(const Access& access, DType dtype, Register& result) const {
+    const Index start =
+        access.start_scalar < 0 ? 0 : block_.scalars(access.start_scalar)->integer() * access.start_stride;
+    const void* data = block_.at<void>(access.storage);
+    const Elements places = places_in(access);
+    with_storage_type(dtype, [&](auto zero) {
+      const auto* values = static_cast<const decltype(zero)*>(data) + start;
+      result.fill([&](int k) { return elements_.at[k] == Elements::none ? zero : values[places.at[k]]; });
+    });
   }
 
   template <class T>
   __device__ void store(const Access& access, const Register& values) const {
-    T* data = block_.at<T>(access.storage);
+    T* data = block_.at<T>(access.storage);  // A chain stores only whole results.
     for (int k = 0; k < elements_per_thread; ++k) {
       if (elements_.at[k] != Elements::none) data[elements_.at[k]] = values.get<T>(k);
     }
@@ -149,6 +174,8 @@ class ChainRunner {
       // Core has converted the operands.
     } else if constexpr (is_binary<op>) {
       result.fill([&](int k) { return binary<op>(a.get<T>(k), b.get<T>(k)); });
+    } else if constexpr (backend::is_transcendental(op)) {
+      result.fill_in_turn([&](int k) { return unary<op>(a.get<T>(k)); });
     } else {
       result.fill([&](int k) { return static_cast<T>(unary<op>(a.get<T>(k))); });
     }

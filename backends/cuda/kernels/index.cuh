@@ -41,7 +41,9 @@ struct IndexTask {
     T* whole = block.at<T>(out) + plane * size * inner + thread % inner;
     const Index first_picked = plane * count * inner + thread % inner;
 
+    HAYATE_ROLLED
     for (Index place = owner; place < size; place += owners) whole[place * inner] = T{};
+    HAYATE_ROLLED
     for (Index i = 0; i < count; ++i) {
       const Index place = places[i];
       if (!accepts(block, place) || (static_cast<unsigned>(place) & (owners - 1)) != owner) continue;

@@ -13,7 +13,7 @@ template <Op op, class T>
 struct Partial {
   using Value = Total<op, T>;
 
-  static __device__ Partial empty() { return {identity<op, Value>(), max_elements}; }
+  static __device__ Partial empty() { return {identity<op, Value>(), unsigned{max_elements}}; }
   static __device__ Partial merge(const Partial& a, const Partial& b) {
     if constexpr (op == Op::add) {
       return {binary<op>(a.value, b.value), 0};
@@ -25,72 +25,100 @@ struct Partial {
     }
   }
 
+  template <class Function>
+  [[nodiscard]] __device__ Partial map(Function function) const {
+    return {function(value), op == Op::add ? 0 : function(place)};
+  }
+
   Value value;
-  Index place;
+  unsigned place;
 };
 
 struct ReduceTask {
   static constexpr TaskKind kind = TaskKind::reduce;
   static constexpr Index partial_bytes = 16;
 
+  /// One thread's part in the work.
+  struct Share {
+    unsigned span;  ///< Of results, one for each group.
+    unsigned part;
+    unsigned result;
+    unsigned member;  ///< Of its group.
+    unsigned line;    ///< Where it reads, from `begin` to `end` in steps of the group.
+    unsigned begin;
+    unsigned end;
+    unsigned reader_for;  ///< The thread that takes over what it has read.
+  };
+
   __device__ void run(const Block& block) const {
+    const Share share = share_of(block);
     with_storage_type(dtype, [&](auto type) {
       using T = decltype(type);
-      if (op == Op::sum) return run_as<Op::add, T>(block);
-      if (op == Op::amax || op == Op::argmax) return run_as<Op::maximum, T>(block);
-      run_as<Op::minimum, T>(block);
+      if (op == Op::sum) return run_as<Op::add, T>(block, share);
+      if (op == Op::amax || op == Op::argmax) return run_as<Op::maximum, T>(block, share);
+      run_as<Op::minimum, T>(block, share);
     });
   }
 
+  [[nodiscard]] __device__ Share share_of(const Block& block) const {
+    Share share{};
+    const unsigned per_block = threads_per_block / group;
+    share.span = static_cast<unsigned>(block.index()) / parts;
+    share.part = static_cast<unsigned>(block.index()) % parts;
+    share.result = share.span * per_block + threadIdx.x / group;
+    share.member = threadIdx.x % group;
+
+    // While they read, adjacent threads take adjacent elements, which may belong to different results.
+    const unsigned slot = inner == 1 ? threadIdx.x / group : threadIdx.x % per_block;
+    const unsigned piece = inner == 1 ? share.member : threadIdx.x / per_block;
+    const unsigned result = share.span * per_block + slot;
+    share.reader_for = slot * group + piece;
+    if (result >= results) return share;
+    share.line = result / inner * count * inner + result % inner;
+    share.begin = share.part * part_count + piece;
+    share.end = share.part + 1 < parts ? (share.part + 1) * part_count : count;
+    return share;
+  }
+
   template <Op fold, class T>
-  __device__ void run_as(const Block& block) const {
+  __device__ void run_as(const Block& block, const Share& share) const {
     using Own = Partial<fold, T>;
-    static_assert(sizeof(Own) == partial_bytes);
-    const Index span = block.index() / parts;
-    const Index result = span * (threads_per_block / group) + threadIdx.x / group;
-    const unsigned member = threadIdx.x % group;
-    Own total =
-        across_group(fold_part<Own>(block, block.at<T>(in)), group, [](auto a, auto b) { return Own::merge(a, b); });
+    static_assert(sizeof(Own) <= partial_bytes);
+    const auto merge = [](const Own& a, const Own& b) { return Own::merge(a, b); };
+    const bool has_result = share.result < results;
+    Own total = across_group(read<Own>(block.at<T>(in), share), group, merge);
 
     if (parts > 1) {
-      Own* of_result = block.at<Own>(partials) + (result < results ? result * parts : 0);
-      if (result < results && member == 0) of_result[block.index() % parts] = total;
-      if (!is_last_to_finish(block.at(tickets) + span, parts)) return;
+      Own* of_result = block.at<Own>(partials) + (has_result ? share.result * parts : 0);
+      if (has_result && share.member == 0) of_result[share.part] = total;
+      if (!is_last_to_finish(block.at(tickets) + share.span, parts)) return;
       total = Own::empty();
-      for (Index part = member; part < parts && result < results; part += group) {
-        total = Own::merge(total, {read_partial(&of_result[part].value), read_partial(&of_result[part].place)});
+      HAYATE_ROLLED
+      for (unsigned part = share.member; part < parts && has_result; part += group) {
+        total = merge(total, {read_partial(&of_result[part].value), read_partial(&of_result[part].place)});
       }
-      total = across_group(total, group, [](auto a, auto b) { return Own::merge(a, b); });
+      total = across_group(total, group, merge);
     }
 
-    if (result >= results || member != 0) return;
+    if (!has_result || share.member != 0) return;
     using Out = std::conditional_t<std::is_integral_v<T>, typename Own::Value, T>;
     if (op == Op::argmax || op == Op::argmin) {
-      block.at<Index>(out)[result] = total.place;
+      block.at<Index>(out)[share.result] = total.place;
     } else {
-      block.at<Out>(out)[result] = static_cast<Out>(total.value);
+      block.at<Out>(out)[share.result] = static_cast<Out>(total.value);
     }
   }
 
-  /// Gives adjacent threads the pieces of one result.
+  /// Leaves the pieces of each result with the adjacent threads of its group.
   template <class Own, class T>
-  __device__ Own fold_part(const Block& block, const T* data) const {
-    // While they read, adjacent threads take adjacent elements, which may belong to different results.
-    const unsigned per_block = threads_per_block / group;
-    const unsigned slot = inner == 1 ? threadIdx.x / group : threadIdx.x % per_block;
-    const unsigned member = inner == 1 ? threadIdx.x % group : threadIdx.x / per_block;
-    const Index result = block.index() / parts * per_block + slot;
+  __device__ Own read(const T* data, const Share& share) const {
     Own total = Own::empty();
-    if (result < results) {
-      const Index line = result / inner * count * inner + result % inner;
-      const Index begin = block.index() % parts * part_count;
-      const Index end = begin + part_count < count ? begin + part_count : count;
-      for (Index i = begin + member; i < end; i += group) total = Own::merge(total, {data[line + i * inner], i});
-    }
+    for (unsigned i = share.begin; i < share.end; i += group)
+      total = Own::merge(total, {data[share.line + i * inner], i});
     if (inner == 1 || group == 1) return total;
 
     Own* pieces = exchange<Own>();
-    pieces[slot * group + member] = total;
+    pieces[share.reader_for] = total;
     __syncthreads();
     total = pieces[threadIdx.x];
     __syncthreads();
@@ -101,12 +129,12 @@ struct ReduceTask {
   DType dtype;
   StorageId in;
   StorageId out;
-  Index results;
-  Index count;
-  Index inner;
-  int group;
-  int parts;
-  Index part_count;
+  unsigned results;
+  unsigned count;
+  unsigned inner;
+  unsigned group;
+  unsigned parts;
+  unsigned part_count;
   StorageId partials;
   Entries<unsigned> tickets;
 };
@@ -119,22 +147,21 @@ inline void add_reduce_task(const planner::Primitive& primitive, TaskBuilder& ta
   task.dtype = input.dtype;
   task.in = input.storage;
   task.out = primitive.output.storage;
-  task.results = primitive.output.shape.numel();
-  task.count = input.shape.product(first, last);
-  task.inner = input.shape.product(last, input.shape.rank());
+  task.results = static_cast<unsigned>(primitive.output.shape.numel());
+  task.count = static_cast<unsigned>(input.shape.product(first, last));
+  task.inner = static_cast<unsigned>(input.shape.product(last, input.shape.rank()));
 
-  const auto side_by_side =
-      static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::min<Index>(task.inner, warp_size))));
+  const unsigned side_by_side = std::bit_ceil(std::min(task.inner, warp_size));
   task.group = std::min(group_for(task.count), threads_per_block / side_by_side);
   const Index per_block = threads_per_block / task.group;
   const Index spans = divide_up(task.results, per_block);
   constexpr Index least_per_thread = 32;
   const Index wanted_parts = std::max<Index>(4 * Index{tasks.multiprocessors()} / spans, 1);
-  task.part_count = std::max(divide_up(task.count, wanted_parts), least_per_thread * task.group);
-  task.parts = static_cast<int>(std::max<Index>(divide_up(task.count, task.part_count), 1));
+  task.part_count = static_cast<unsigned>(std::max(divide_up(task.count, wanted_parts), least_per_thread * task.group));
+  task.parts = static_cast<unsigned>(std::max<Index>(divide_up(task.count, task.part_count), 1));
   if (task.parts == 1) return tasks.note_local(tasks.add(task, spans), per_block, {task.out});
 
-  task.partials = tasks.scratch(task.results * task.parts * ReduceTask::partial_bytes);
+  task.partials = tasks.scratch(ReduceTask::partial_bytes * task.results * task.parts);
   task.tickets = tasks.table().add(std::vector<unsigned>(spans));
   tasks.add(task, spans * task.parts).writes.push_back(task.partials);
 }

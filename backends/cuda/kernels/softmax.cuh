@@ -23,6 +23,7 @@ struct SoftmaxTask {
     for (Index i = member; i < end; i += group) shift = binary<Op::maximum>(shift, x[i]);
     shift = across_group(shift, group, [](T a, T b) { return binary<Op::maximum>(a, b); });
     Total<Op::add, T> total = 0;
+    HAYATE_ROLLED
     for (Index i = member; i < end; i += group) total += std::exp(x[i] - shift);
     const auto sum = static_cast<T>(across_group(total, group, [](auto a, auto b) { return a + b; }));
     if (row >= rows) return;
@@ -36,6 +37,7 @@ struct SoftmaxTask {
       return;
     }
     T* result = block.at<T>(out) + row * classes;
+    HAYATE_ROLLED
     for (Index i = member; i < classes; i += group) {
       if (op == Op::softmax) {
         result[i] = std::exp(x[i] - shift) / sum;
@@ -56,7 +58,7 @@ struct SoftmaxTask {
   StorageId out;
   Index rows;
   Index classes;
-  int group;
+  unsigned group;
 };
 
 inline void add_softmax_task(const planner::Primitive& primitive, TaskBuilder& tasks) {

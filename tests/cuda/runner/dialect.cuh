@@ -18,6 +18,7 @@
 #define __noinline__
 #undef __launch_bounds__
 #define __launch_bounds__(...)
+#define HAYATE_ROLLED
 
 inline constexpr const auto& threadIdx = hayate::runner::position.thread;
 inline constexpr const auto& blockIdx = hayate::runner::position.block;
