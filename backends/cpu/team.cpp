@@ -61,7 +61,7 @@ class Team::Worker {
 
   // OpenMP's own synchronisation is invisible to ThreadSanitizer, so the region is ordered by `inside` as well, and the
   // few words that OpenMP passes to its threads are not watched.
-  [[gnu::no_sanitize("thread")]] static void fork(Region& region, int threads) {
+  __attribute__((no_sanitize("thread"))) static void fork(Region& region, int threads) {
 #pragma omp parallel num_threads(threads)
     enter(region);
   }

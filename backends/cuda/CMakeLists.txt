@@ -29,6 +29,6 @@ target_link_libraries(hayate_cuda PRIVATE CUDA::cudart_static)
 get_target_property(blas_file CUDA::cublasLt IMPORTED_LOCATION)
 get_filename_component(blas_folder ${blas_file} DIRECTORY)
 set_target_properties(hayate_cuda PROPERTIES
-  LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None BUILD_RPATH ${blas_folder} INSTALL_RPATH ${blas_folder}
-  INSTALL_RPATH_USE_LINK_PATH ON)
+  LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None
+  INSTALL_RPATH ${blas_folder} INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS hayate_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

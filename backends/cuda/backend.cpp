@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cuda/gpu.hpp"
+#include "cuda/kernels/kernels.hpp"
 #include "cuda/plan.hpp"
 
 namespace hayate::cuda {
@@ -55,7 +56,11 @@ class CudaStream final : public backend::Stream {
 
 class CudaBackend final : public backend::Backend {
  public:
-  CudaBackend(int index, DeviceInfo info) : info_(std::move(info)), gpu_(index, info_.usable_cores) {}
+  CudaBackend(int index, DeviceInfo info) : info_(std::move(info)), gpu_(index, info_.usable_cores) {
+    // The driver grows each thread's stack at a kernel's first launch. That waits, and may find no memory left.
+    for (const bool has_product : {false, true})
+      check(launch_lanes({}, 1, has_product, gpu_.stream.get()), "a kernel's launch");
+  }
 
   [[nodiscard]] DeviceInfo info() const override { return info_; }
   std::unique_ptr<backend::Stream> make_stream() override {

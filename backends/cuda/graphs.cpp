@@ -34,7 +34,9 @@ cudaGraphExec_t Graphs::find(const std::vector<void*>& addresses, cudaStream_t c
   entries_.splice(entries_.begin(), entries_, found);
   if (!found->graph) {
     cudaGraphExec_t graph = nullptr;
-    HAYATE_CUDA(cudaGraphInstantiateWithFlags, &graph, capture(capture_stream, enqueue).get(), 0);
+    const cudaError_t status = cudaGraphInstantiateWithFlags(&graph, capture(capture_stream, enqueue).get(), 0);
+    if (status == cudaErrorMemoryAllocation) return nullptr;  // Direct launches need none, and a later run tries again.
+    check(status, "cudaGraphInstantiateWithFlags");
     found->graph.reset(graph);
   }
   return found->graph.get();

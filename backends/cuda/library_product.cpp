@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "cuda/allocator.hpp"
+
 namespace hayate::cuda {
 namespace {
 
@@ -37,7 +39,11 @@ LibraryProduct::LibraryProduct(cublasLtHandle_t handle, const planner::Product& 
   operation_.reset(operation);
   set(operation, CUBLASLT_MATMUL_DESC_TRANSA, operation_for(product.transpose_b));
   set(operation, CUBLASLT_MATMUL_DESC_TRANSB, operation_for(product.transpose_a));
-  if (has_bias) set(operation, CUBLASLT_MATMUL_DESC_EPILOGUE, std::uint32_t{CUBLASLT_EPILOGUE_BIAS});
+  if (has_bias) {
+    set(operation, CUBLASLT_MATMUL_DESC_EPILOGUE, std::uint32_t{CUBLASLT_EPILOGUE_BIAS});
+    // The heuristic reads only this pointer's alignment. Each launch sets the real one.
+    set(operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, std::uintptr_t{alignment});
+  }
   choose_algorithm();
 }
 

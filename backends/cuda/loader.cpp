@@ -23,7 +23,7 @@ constexpr const char* module_name = "libhayate_cuda.so";
 const fs::path library_folder = [] {
   Dl_info library{};
   std::error_code ignored;
-  const bool is_known = dladdr(&module_name, &library) != 0;
+  const bool is_known = dladdr(static_cast<const void*>(&module_name), &library) != 0;
   return is_known ? fs::absolute(library.dli_fname, ignored).parent_path() : fs::path{};
 }();
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -26,8 +28,11 @@ std::unique_ptr<backend::Backend> open(Device device) {
   if (gpu.problem) refuse(device, *gpu.problem);
 
   HAYATE_CUDA(cudaSetDevice, device.index());
-  if (const cudaError_t loaded = load_kernels(); loaded != cudaSuccess)
-    refuse(device, kernels_problem(gpu.info, loaded));
+  const cudaError_t loaded = load_kernels();
+  constexpr std::array wrong_build{cudaErrorNoKernelImageForDevice, cudaErrorInvalidDeviceFunction, cudaErrorInvalidPtx,
+                                   cudaErrorUnsupportedPtxVersion, cudaErrorJitCompilerNotFound};
+  if (std::ranges::count(wrong_build, loaded) > 0) refuse(device, kernels_problem(gpu.info, loaded));
+  check(loaded, "loading the kernels");
   return make_backend(device.index(), gpu.info);
 }
 

@@ -19,16 +19,20 @@ namespace {
 using planner::Chain;
 
 bool suits_library(const planner::Product& product, bool allow_tf32, int multiprocessors) {
-  const Index terms = product.rows() * product.columns() * product.inner();
+  // As our kernel would compute them, in whole tiles.
+  const Index terms =
+      planner::round_up(product.rows(), tile_side) * planner::round_up(product.columns(), tile_side) * product.inner();
   const char* setting = std::getenv("HAYATE_CUDA_PRODUCTS");  // NOLINT(concurrency-mt-unsafe): nothing here sets it
   const std::string_view choice = setting == nullptr ? "auto" : setting;
   if (choice == "own" || choice == "cublas") return choice == "cublas" && terms > 0;
-  if (choice != "auto")
+  if (choice != "auto") {
     throw Error("HAYATE_CUDA_PRODUCTS", fmt::format("expected auto, own or cublas, got \"{}\"", choice));
+  }
 
-  // About 10 us of a multiprocessor's arithmetic. Below that, the launches that cuBLASLt adds cost more than its
-  // kernels gain. Tensor cores gain sooner.
-  const Index terms_per_multiprocessor = allow_tf32 && product.a.dtype == float32 ? 1 << 18 : 1 << 21;
+  // With so little arithmetic for each weight, an update waits on memory, and fusing it saves a quarter of that.
+  if (std::holds_alternative<planner::Update>(product.sink) && product.inner() <= 64) return false;
+  // Below this, the launches that cuBLASLt adds should cost more than its kernels gain. Tensor cores gain sooner.
+  const Index terms_per_multiprocessor = allow_tf32 && product.a.dtype == float32 ? 1 << 18 : 1 << 20;
   return terms >= terms_per_multiprocessor * multiprocessors;
 }
 

@@ -94,7 +94,13 @@ CudaStatus survey_gpus() {
     status.problem = counting_problem(counted == cudaSuccess ? cudaErrorNoDevice : counted, driver, CUDART_VERSION);
     return status;
   }
-  for (int index = 0; index < count; ++index) status.gpus.push_back(survey_gpu(index));
+  for (int index = 0; index < count; ++index) {
+    try {
+      status.gpus.push_back(survey_gpu(index));
+    } catch (const Error& error) {  // One broken card leaves the others usable.
+      status.gpus.push_back({{}, CudaProblem{std::string(error.cause()), "see what nvidia-smi says of it"}});
+    }
+  }
   return status;
 }
 

@@ -20,6 +20,8 @@ class Uploader {
 
  private:
   static constexpr std::size_t slot_bytes = std::size_t{4} << 20;
+  /// Less crosses the bus in the time of the calls that overlapping takes.
+  static constexpr std::size_t least_bytes_to_overlap = std::size_t{128} << 10;
 
   struct Slot {
     OwnedEvent arrived = make_event();

@@ -32,8 +32,8 @@ HAYATE_FORMULA auto binary(T a, T b) {
   if constexpr (op == Op::div) return a / b;
   if constexpr (op == Op::relu_backward) return b <= 0 ? T{0} : a;
   // NOLINTBEGIN(misc-redundant-expression): b != b is the test for NaN that vectorises
-  if constexpr (op == Op::maximum) return (b > a) | (b != b) ? b : a;
-  if constexpr (op == Op::minimum) return (b < a) | (b != b) ? b : a;
+  if constexpr (op == Op::maximum) return ((b > a) | (b != b)) ? b : a;
+  if constexpr (op == Op::minimum) return ((b < a) | (b != b)) ? b : a;
   // NOLINTEND(misc-redundant-expression)
   if constexpr (op == Op::equal) return a == b;
   if constexpr (op == Op::not_equal) return a != b;

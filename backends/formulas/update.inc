@@ -35,6 +35,13 @@ struct SgdRule {
   bool decays;
 };
 
+/// By squaring, in a fraction of std::pow's instructions.
+HAYATE_FORMULA double power(double base, std::int64_t exponent) {
+  double result = 1;
+  for (; exponent > 0; exponent /= 2, base *= base) result *= exponent % 2 == 1 ? base : 1;
+  return result;
+}
+
 template <class V>
 struct AdamRule {
   static constexpr int moments = 2;
@@ -44,8 +51,8 @@ struct AdamRule {
   HAYATE_FORMULA AdamRule(const ScalarWord* scalars, std::int64_t step, Splat splat) {
     const double beta1 = scalars[1].real();
     const double beta2 = scalars[2].real();
-    const double root_correction = std::sqrt(1 - std::pow(beta2, static_cast<double>(step)));
-    rate = splat(scalars[0].real() * root_correction / (1 - std::pow(beta1, static_cast<double>(step))));
+    const double root_correction = std::sqrt(1 - power(beta2, step));
+    rate = splat(scalars[0].real() * root_correction / (1 - power(beta1, step)));
     epsilon = splat(scalars[3].real() * root_correction);
     gain1 = splat(1 - beta1);
     keep2 = splat(beta2);

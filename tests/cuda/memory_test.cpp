@@ -45,12 +45,13 @@ TEST_CASE("memory kept for reuse is given up before an allocation fails", "[runn
 }
 
 TEST_CASE("a data set that does not fit streams, and trains as one that does", "[runner]") {
+  const std::int64_t batch_size = GENERATE(8, 700);  // The larger crosses on the stream that overlaps.
   const auto images =
       datasets::from_images(randint(0, 256, {40'000, 1, 10, 20}, {uint8}), randint(0, 10, {40'000}), 10);
   const auto weights_with = [&](std::int64_t free_bytes, Device storage) {
     const ScopedSettings settings;
     leave_free(settings, free_bytes);
-    datasets::Loader loader{images, {.batch_size = 8, .shuffle = true, .device = gpu(), .seed = 1}};
+    datasets::Loader loader{images, {.batch_size = batch_size, .shuffle = true, .device = gpu(), .seed = 1}};
     CHECK(loader.dataset().storage_device() == storage);
     Perceptron job(20);
     job.move_to(gpu());

@@ -4,6 +4,7 @@
 #include <future>
 #include <iterator>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "cuda/gpu.hpp"
@@ -15,46 +16,69 @@
 namespace hayate::test {
 namespace {
 
-struct Trained {
-  Tensor losses;
-  Tensor weights;
-};
+// Rounding decides on which side of zero the nearest inputs of a ReLU fall, and one flip outweighs all other error. So
+// the float64 run notes the samples that have one within 1e-5, and every run leaves those out.
+class TwentySteps {
+ public:
+  struct Trained {
+    Tensor losses;
+    Tensor weights;
+  };
 
-Trained twenty_steps(bool is_deep, Device device, DType dtype) {
-  manual_seed(3);
-  nn::Sequential model =
-      is_deep ? nn::Sequential{nn::Flatten{}, nn::Dense{784, 1000}, nn::ReLU{},         nn::Dense{1000, 1000},
-                               nn::ReLU{},    nn::Dropout{0.2},     nn::Dense{1000, 10}}
-              : nn::Sequential{nn::Flatten{}, nn::Dense{784, 128}, nn::ReLU{}, nn::Dropout{0.2}, nn::Dense{128, 10}};
-  model.to(dtype);
-  model.to(device);
-  nn::Adam adam{model.parameters()};
-  const std::int64_t batch_size = is_deep ? 100 : 32;
-  const datasets::Dataset data = datasets::by_name("sample").train.take(20 * batch_size);
+  TwentySteps(std::vector<std::int64_t> widths, std::int64_t batch_size)
+      : widths_(std::move(widths)), batch_size_(batch_size) {}
 
-  std::vector<Tensor> losses;
-  for (const auto [x, y] : datasets::Loader{data, {.batch_size = batch_size, .shuffle = true, .device = device}}) {
-    const Tensor loss = nn::cross_entropy(model(x.to(dtype)), y);
-    loss.backward();
-    adam.step();
-    losses.push_back(loss.detach());
+  Trained run(Device device, DType dtype) {
+    manual_seed(3);
+    nn::Sequential layers{nn::Dense{widths_[0], widths_[1]}};
+    for (std::size_t i = 2; i < widths_.size(); ++i) layers.append(nn::Dense{widths_[i - 1], widths_[i]});
+    layers.to(dtype);
+    layers.to(device);
+    nn::Adam adam{layers.parameters()};
+
+    const datasets::Dataset data = datasets::by_name("sample").train.take(20 * batch_size_);
+    std::vector<Tensor> losses;
+    for (const auto [x, y] : datasets::Loader{data, {.batch_size = batch_size_, .shuffle = true, .device = device}}) {
+      losses.push_back(loss_of(layers, x.flatten(1).to(dtype), y, losses.size()));
+      losses.back().backward();
+      adam.step();
+    }
+    return {joined(losses), joined(layers.parameters())};
   }
-  std::vector<double> loss_values;
-  std::ranges::transform(losses, std::back_inserter(loss_values), &Tensor::item<double>);
-  std::vector<double> weights;
-  for (const Tensor& parameter : model.parameters())
-    std::ranges::copy(parameter.to_vector<double>(), std::back_inserter(weights));
-  return {tensor(loss_values), tensor(weights)};
-}
+
+ private:
+  Tensor loss_of(nn::Sequential& layers, Tensor x, const Tensor& labels, std::size_t step) {
+    const bool is_first_run = step == kept_.size();
+    if (is_first_run) kept_.push_back(full({batch_size_}, true));
+    const std::size_t last = widths_.size() - 2;
+    for (std::size_t i = 0; i < last; ++i) {
+      x = layers.at<nn::Dense>(i)(x);
+      if (is_first_run) kept_[step] = logical_and(kept_[step], x.detach().abs().amin(1) > 1e-5);
+      x = dropout(relu(x), 0.2);
+    }
+    return (cross_entropy_per_sample(layers.at<nn::Dense>(last)(x), labels) * kept_[step].to(x.device())).mean();
+  }
+
+  static Tensor joined(const std::vector<Tensor>& tensors) {
+    std::vector<double> all;
+    for (const Tensor& each : tensors) std::ranges::copy(each.to_vector<double>(), std::back_inserter(all));
+    return tensor(all);
+  }
+
+  std::vector<std::int64_t> widths_;
+  std::int64_t batch_size_;
+  std::vector<Tensor> kept_;  // by step
+};
 
 }  // namespace
 
 TEST_CASE("twenty steps of each perceptron match the CPU's, with dropout", "[training][large]") {
   const bool is_deep = GENERATE(false, true);
   CAPTURE(is_deep);
-  const Trained exact = twenty_steps(is_deep, {}, float64);
-  const Trained on_cpu = twenty_steps(is_deep, {}, float32);
-  const Trained on_gpu = twenty_steps(is_deep, gpu(), float32);
+  TwentySteps steps = is_deep ? TwentySteps({784, 1000, 1000, 10}, 100) : TwentySteps({784, 128, 10}, 32);
+  const auto exact = steps.run({}, float64);
+  const auto on_cpu = steps.run({}, float32);
+  const auto on_gpu = steps.run(gpu(), float32);
   CHECK(relative_error(on_gpu.losses, exact.losses) <= allowed_error(relative_error(on_cpu.losses, exact.losses)));
   CHECK(relative_error(on_gpu.weights, exact.weights) <= allowed_error(relative_error(on_cpu.weights, exact.weights)));
 }

@@ -87,9 +87,10 @@ TEST_CASE("scalars, random counters and slice offsets are inputs of one plan") {
   const auto run = [&](int i) { return (data.slice(0, i, i + 1) * i + rand({1}) * 0).item<float>(); };
   flush();
   run(0);
-  CHECK(misses_of([&] {
-          for (int i = 1; i < 100; ++i) CHECK(run(i) == static_cast<float>(i * i));
-        }) == 0);
+  const auto misses = misses_of([&] {
+    for (int i = 1; i < 100; ++i) CHECK(run(i) == static_cast<float>(i * i));
+  });
+  CHECK(misses == 0);
 }
 
 TEST_CASE("programs that differ only in wiring, aliasing or liveness get their own plans") {

@@ -77,9 +77,10 @@ bool splits_inner_dimension(const PanelProduct& job, int parts) {
   const auto& [a, b, pieces, compressed, sink] = job;
   if (parts == 1 || a.transposed || std::holds_alternative<planner::Update>(sink) || pieces.blocks() < parts)
     return false;
-  if (compressed == planner::no_storage) return b.columns() <= panel_width && 2 * parts * b.columns() <= a.columns();
+  if (compressed == planner::no_storage)
+    return b.columns() <= panel_width && Index{2} * parts * b.columns() <= a.columns();
   const bool divides_evenly = pieces.blocks() % parts == 0 || pieces.blocks() >= Index{8} * parts;
-  return b.is_weight && b.transposed && divides_evenly && 4 * parts * a.rows() <= a.columns();
+  return b.is_weight && b.transposed && divides_evenly && Index{4} * parts * a.rows() <= a.columns();
 }
 
 void add_panel_product(const planner::Product& product, const MatrixView& a, const MatrixView& b, TaskBuilder& tasks) {

@@ -2,7 +2,6 @@
 // instruction once and has four loads in flight.
 #pragma once
 
-#include <iterator>
 #include <stdexcept>
 #include <vector>
 
@@ -76,9 +75,8 @@ __device__ inline float uniform_at(unsigned element, std::uint64_t draw, std::ui
 
 class ChainRunner {
  public:
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): registers are written before they are read
-  __device__ ChainRunner(const ChainCode& code, const Block& block, const Elements& elements)
-      : code_(code), block_(block), elements_(elements) {}
+  __device__ ChainRunner(const ChainCode& code, const Block& block, const Elements& elements, Register* registers)
+      : code_(code), block_(block), elements_(elements), registers_(registers) {}
 
   /// `product` is what an access without storage loads.
   __device__ void run(const Register* product) {
@@ -182,15 +180,17 @@ class ChainRunner {
   }
 
   const ChainCode& code_;
-  const Block& block_;
+  const Block block_;
   const Elements elements_;
-  Register registers_[ChainCode::max_registers];
+  Register* registers_;
 };
 
-/// Not inlined, so that chains and products share one copy.
-__device__ __noinline__ inline void run_chain(const ChainCode& code, const Block& block, const Elements& elements,
+/// Not inlined, so that chains and products share one copy. The registers are indexed at run time and so live in local
+/// memory; they are apart from the runner, and its other members come by value, so that nothing else does.
+__device__ __noinline__ inline void run_chain(const ChainCode& code, Block block, Elements elements,
                                               const Register* product) {
-  if (elements.at[0] != Elements::none) ChainRunner(code, block, elements).run(product);
+  Register registers[ChainCode::max_registers];
+  if (elements.at[0] != Elements::none) ChainRunner(code, block, elements, registers).run(product);
 }
 
 struct ChainTask {
@@ -231,8 +231,8 @@ inline ChainCode encode(const planner::Chain& chain, Table& table) {
 
 /// Those that the chain touches only at each element's own place.
 inline std::vector<StorageId> local_storages(const planner::Chain& chain) {
-  std::vector<StorageId> local;
-  for (const planner::Chain::Access& access : chain.accesses) local.push_back(access.storage);
+  std::vector<StorageId> local(chain.accesses.size());
+  std::ranges::transform(chain.accesses, local.begin(), &planner::Chain::Access::storage);
   for (const planner::Chain::Access& access : chain.accesses) {
     if (access.start_scalar >= 0 || !is_contiguous(access, chain.shape)) std::erase(local, access.storage);
   }

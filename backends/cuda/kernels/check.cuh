@@ -11,7 +11,8 @@ struct CheckTask {
     if (threadIdx.x != 0) return;
     with_real_type(dtype, [&](auto type) {
       using T = decltype(type);
-      if (!std::isfinite(*block.at<T>(out) = *block.at<T>(in))) block.raise_fault(Op::check_finite);
+      const T loss = *block.at<T>(out) = *block.at<T>(in);
+      if (!std::isfinite(loss)) block.raise_fault(Op::check_finite);
     });
   }
 

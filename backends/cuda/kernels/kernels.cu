@@ -23,10 +23,11 @@ __device__ void run_task(TaskEntry entry, const Block& block) {
   (try_kind(std::type_identity<Descriptions>{}), ...);
 }
 
-// Products need many registers and much shared memory, so a launch without one keeps twice the blocks resident.
 template <class... Products>
-__global__ void __launch_bounds__(threads_per_block, sizeof...(Products) > 0 ? 2 : 4)
+__global__ void __launch_bounds__(threads_per_block,
+                                  (sizeof...(Products) > 0 ? 1 : 2) * product_blocks_per_multiprocessor)
     run_lanes(LaunchArguments arguments) {
+  if (arguments.lanes.count == 0) return;
   const Lane* lanes = Block(arguments, 0).at(arguments.lanes);
   int own = 0;
   for (int after = arguments.lanes.count; after - own > 1;) {

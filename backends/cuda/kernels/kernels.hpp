@@ -11,6 +11,9 @@
 
 namespace hayate::cuda {
 
+/// A block makes a square of this side of a product.
+inline constexpr int tile_side = 32;
+
 Task* add_tasks(const planner::Chain& chain, TaskBuilder& tasks);  ///< Null if it has no elements.
 Task& add_tasks(const planner::Update& update, TaskBuilder& tasks);
 void add_tasks(const planner::Product& product, TaskBuilder& tasks);
@@ -24,6 +27,7 @@ struct LaunchArguments {
   Entries<Lane> lanes;
 };
 
+/// With no lanes, it does nothing.
 [[nodiscard]] cudaError_t launch_lanes(const LaunchArguments& arguments, unsigned blocks, bool has_product,
                                        cudaStream_t stream);
 

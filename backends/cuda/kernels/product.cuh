@@ -11,18 +11,21 @@
 
 namespace hayate::cuda {
 
-inline constexpr int tile_side = 32;
 static_assert(tile_side * tile_side == elements_per_block);
+
+/// Products need many registers, so a launch with one keeps half as many blocks resident as another.
+inline constexpr int product_blocks_per_multiprocessor = 2;
 
 /// How much of the inner dimension is in shared memory at a time.
 constexpr int slab_depth(std::size_t element_bytes) { return static_cast<int>(256 / element_bytes); }
 
-/// An operand as [outer, inner]: the left one's rows, or the right one's columns.
+/// An operand as [outer, inner]: the left one's rows, or the right one's columns. It has fewer than 2^31 elements,
+/// and indices of 32 bits halve the instructions of the product's loop.
 struct ProductOperand {
   StorageId storage;
-  Index outer;
-  Index outer_stride;
-  Index inner_stride;
+  unsigned outer;
+  unsigned outer_stride;
+  unsigned inner_stride;
 };
 
 template <class T>
@@ -45,13 +48,13 @@ class SlabLoader {
  public:
   static constexpr int depth = slab_depth(sizeof(T));
 
-  __device__ SlabLoader(const ProductOperand& operand, const Block& block, Index first_outer)
+  __device__ SlabLoader(const ProductOperand& operand, const Block& block, unsigned first_outer)
       : operand_(operand), data_(block.at<T>(operand.storage)), first_outer_(first_outer) {}
 
-  __device__ void fetch(Index first_inner, Index inner_end) {
+  __device__ void fetch(unsigned first_inner, unsigned inner_end) {
     for (int i = 0; i < count; ++i) {
-      const Index outer = first_outer_ + outer_of(i);
-      const Index inner = first_inner + inner_of(i);
+      const unsigned outer = first_outer_ + outer_of(i);
+      const unsigned inner = first_inner + inner_of(i);
       const bool is_inside = outer < operand_.outer && inner < inner_end;
       held_[i] = is_inside ? data_[outer * operand_.outer_stride + inner * operand_.inner_stride] : T{0};
     }
@@ -74,7 +77,7 @@ class SlabLoader {
 
   ProductOperand operand_;
   const T* data_;
-  Index first_outer_;
+  unsigned first_outer_;
   T held_[count]{};
 };
 
@@ -89,19 +92,19 @@ struct ProductTask {
 
   template <class T>
   __device__ void run_as(const Block& block) const {
-    const Index tile = block.index() / parts;
-    const Index top = tile / tiles_across * tile_side;
-    const Index left = tile % tiles_across * tile_side;
+    const unsigned tile = static_cast<unsigned>(block.index()) / parts;
+    const unsigned part = static_cast<unsigned>(block.index()) % parts;
+    const unsigned top = tile / tiles_across * tile_side;
+    const unsigned left = tile % tiles_across * tile_side;
     T sums[elements_per_thread];
-    multiply(block, top, left, sums);
-    if (parts > 1 && !add_other_parts(block, tile, sums)) return;
+    multiply(block, top, left, part, sums);
+    if (parts > 1 && !add_other_parts(block, tile, part, sums)) return;
 
     Elements elements{};
     for (int k = 0; k < elements_per_thread; ++k) {
-      const Index row = top + (k * threads_per_block + threadIdx.x) / tile_side;
-      const Index column = left + threadIdx.x % tile_side;
-      elements.at[k] =
-          row < a.outer && column < b.outer ? static_cast<unsigned>(row * b.outer + column) : Elements::none;
+      const unsigned row = top + (k * threads_per_block + threadIdx.x) / tile_side;
+      const unsigned column = left + threadIdx.x % tile_side;
+      elements.at[k] = row < a.outer && column < b.outer ? row * b.outer + column : Elements::none;
     }
     if (is_update) return update.run<T>(block, elements, [&](int k) { return sums[k]; }, tile == 0);
     Register product;
@@ -111,33 +114,37 @@ struct ProductTask {
 
   /// Leaves sums[k] as the tile's element k * threads_per_block + threadIdx.x, over this block's part.
   template <class T>
-  __device__ void multiply(const Block& block, Index top, Index left, T (&sums)[elements_per_thread]) const {
-    constexpr int depth = SlabLoader<T>::depth;
+  __device__ void multiply(const Block& block, unsigned top, unsigned left, unsigned part,
+                           T (&sums)[elements_per_thread]) const {
+    constexpr unsigned depth = SlabLoader<T>::depth;
     std::byte* memory = shared_memory<ProductMemory>().bytes;
     auto* slabs = reinterpret_cast<Slab<T>*>(memory);
     const unsigned group = threadIdx.x / group_threads;
     const unsigned quad_row = threadIdx.x % group_threads / (tile_side / 4);
     const unsigned quad_column = threadIdx.x % (tile_side / 4);
-    const Index begin = block.index() % parts * part_depth;
-    const Index end = begin + part_depth < inner ? begin + part_depth : inner;
+    const unsigned begin = part * part_depth;
+    const unsigned end = part + 1 < parts ? begin + part_depth : inner;
 
     SlabLoader<T> rows(a, block, top);
     SlabLoader<T> columns(b, block, left);
     rows.fetch(begin, end);
     columns.fetch(begin, end);
     T own[4][4]{};
-    for (Index start = begin; start < end; start += depth) {
+    for (unsigned start = begin; start < end; start += depth) {
       rows.put(slabs[0]);
       columns.put(slabs[1]);
       __syncthreads();
       rows.fetch(start + depth, end);
       columns.fetch(start + depth, end);
-      const auto steps = static_cast<unsigned>(end - start < depth ? end - start : depth);
-      for (unsigned step = group; step < steps; step += groups) {
-        const Quad<T> x = slabs[0][step][quad_row];
-        const Quad<T> y = slabs[1][step][quad_column];
-        for (int i = 0; i < 4; ++i) {
-          for (int j = 0; j < 4; ++j) own[i][j] += x.at[i] * y.at[j];
+      // Four steps at a time, so that their loads overlap. Past the end, the slabs hold zeros.
+      HAYATE_ROLLED
+      for (unsigned first = 0; first < depth && start + first < end; first += 4 * groups) {
+        for (unsigned turn = 0; turn < 4; ++turn) {
+          const Quad<T> x = slabs[0][first + turn * groups + group][quad_row];
+          const Quad<T> y = slabs[1][first + turn * groups + group][quad_column];
+          for (int i = 0; i < 4; ++i) {
+            for (int j = 0; j < 4; ++j) own[i][j] += x.at[i] * y.at[j];
+          }
         }
       }
       __syncthreads();
@@ -146,8 +153,8 @@ struct ProductTask {
     T* totals = reinterpret_cast<T*>(memory);
     for (unsigned turn = 0; turn < groups; ++turn) {
       for (int i = 0; i < 4 && turn == group; ++i) {
-        T* line = totals + (4 * quad_row + i) * tile_side + 4 * quad_column;
-        for (int j = 0; j < 4; ++j) line[j] = turn == 0 ? own[i][j] : line[j] + own[i][j];
+        const unsigned line = (4 * quad_row + i) * tile_side + 4 * quad_column;
+        for (int j = 0; j < 4; ++j) totals[line + j] = turn == 0 ? own[i][j] : totals[line + j] + own[i][j];
       }
       __syncthreads();
     }
@@ -156,15 +163,15 @@ struct ProductTask {
 
   /// Says whether this block is the one that now has the tile's whole sums.
   template <class T>
-  __device__ bool add_other_parts(const Block& block, Index tile, T (&sums)[elements_per_thread]) const {
+  __device__ bool add_other_parts(const Block& block, Index tile, Index part, T (&sums)[elements_per_thread]) const {
     T* of_tile = block.at<T>(partials) + tile * parts * elements_per_block + threadIdx.x;
     for (int k = 0; k < elements_per_thread; ++k) {
-      of_tile[block.index() % parts * elements_per_block + k * threads_per_block] = sums[k];
+      of_tile[part * elements_per_block + k * Index{threads_per_block}] = sums[k];
       sums[k] = 0;
     }
     if (!is_last_to_finish(block.at(tickets) + tile, parts)) return false;
-    for (int part = 0; part < parts; ++part, of_tile += elements_per_block) {
-      for (int k = 0; k < elements_per_thread; ++k) sums[k] += read_partial(of_tile + k * threads_per_block);
+    for (unsigned other = 0; other < parts; ++other, of_tile += elements_per_block) {
+      for (int k = 0; k < elements_per_thread; ++k) sums[k] += read_partial(&of_tile[k * Index{threads_per_block}]);
     }
     return true;
   }
@@ -172,10 +179,10 @@ struct ProductTask {
   DType dtype;
   ProductOperand a;
   ProductOperand b;
-  Index inner;
-  Index tiles_across;
-  int parts;
-  Index part_depth;
+  unsigned inner;
+  unsigned tiles_across;
+  unsigned parts;
+  unsigned part_depth;
   StorageId partials;
   Entries<unsigned> tickets;
   bool is_update;
@@ -185,24 +192,26 @@ struct ProductTask {
 
 inline void add_product_task(const planner::Product& product, TaskBuilder& tasks) {
   const auto operand_of = [](const planner::Operand& operand, bool outer_is_first) -> ProductOperand {
-    const Index stride = operand.shape[1];
-    if (outer_is_first) return {operand.storage, operand.shape[0], stride, 1};
-    return {operand.storage, operand.shape[1], 1, stride};
+    const auto rows = static_cast<unsigned>(operand.shape[0]);
+    const auto columns = static_cast<unsigned>(operand.shape[1]);
+    if (outer_is_first) return {operand.storage, rows, columns, 1};
+    return {operand.storage, columns, 1, columns};
   };
   ProductTask task{};
   task.dtype = product.a.dtype;
   task.a = operand_of(product.a, !product.transpose_a);
   task.b = operand_of(product.b, product.transpose_b);
-  task.inner = product.inner();
+  task.inner = static_cast<unsigned>(product.inner());
 
   // An empty result still takes a block, which counts an update's step.
-  task.tiles_across = std::max<Index>(divide_up(task.b.outer, tile_side), 1);
+  task.tiles_across = static_cast<unsigned>(std::max<Index>(divide_up(task.b.outer, tile_side), 1));
   const Index tiles = task.tiles_across * std::max<Index>(divide_up(task.a.outer, tile_side), 1);
   const auto element_bytes = static_cast<Index>(size_of(task.dtype));
   const Index depth = slab_depth(size_of(task.dtype));
-  const Index wanted_parts = std::max<Index>(tasks.multiprocessors() / tiles, 1);
-  task.part_depth = depth * std::max<Index>(divide_up(task.inner, depth * wanted_parts), 2);
-  task.parts = static_cast<int>(std::max<Index>(divide_up(task.inner, task.part_depth), 1));
+  const Index wanted_parts =
+      std::max<Index>(product_blocks_per_multiprocessor * Index{tasks.multiprocessors()} / tiles, 1);
+  task.part_depth = static_cast<unsigned>(depth * std::max<Index>(divide_up(task.inner, depth * wanted_parts), 2));
+  task.parts = static_cast<unsigned>(std::max<Index>(divide_up(task.inner, task.part_depth), 1));
   if (task.parts > 1) {
     task.partials = tasks.scratch(tiles * task.parts * elements_per_block * element_bytes);
     task.tickets = tasks.table().add(std::vector<unsigned>(tiles));

@@ -24,11 +24,6 @@ struct UpdateCode {
 
   template <class Rule, class T, class Gradient>
   __device__ void apply(const Block& block, const Elements& elements, Gradient gradient, std::int64_t step) const {
-    // Made by one thread, since Adam's corrections take powers in float64, which most GPUs are slow at.
-    Rule* made = exchange<Rule>();
-    if (threadIdx.x == 0)
-      ::new (made) Rule(block.scalars(first_scalar), step, [](double x) { return static_cast<T>(x); });
-
     T* data[1 + Rule::moments];
     T values[elements_per_thread][1 + Rule::moments]{};
     T gradients[elements_per_thread]{};
@@ -38,6 +33,10 @@ struct UpdateCode {
       gradients[k] = gradient(k);
       for (int i = 0; i <= Rule::moments; ++i) values[k][i] = data[i][elements.at[k]];
     }
+    // Made by one thread, while the loads are in flight: it takes float64, which most GPUs are slow at.
+    Rule* made = exchange<Rule>();
+    if (threadIdx.x == 0)
+      ::new (made) Rule(block.scalars(first_scalar), step, [](double x) { return static_cast<T>(x); });
     __syncthreads();
     const Rule rule = *made;
     __syncthreads();

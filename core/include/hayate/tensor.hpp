@@ -126,21 +126,21 @@ class Tensor {
 
   // Conversions.
 
-  [[nodiscard]] Tensor to(DType dtype) const;
-  [[nodiscard]] Tensor to(Device device) const;
+  [[nodiscard]] Tensor to(DType target) const;
+  [[nodiscard]] Tensor to(Device target) const;
 
   // Views: ops/view.cpp and ops/index.cpp.
 
   /// One size may be -1.
-  [[nodiscard]] Tensor reshape(const Shape& shape) const;
+  [[nodiscard]] Tensor reshape(const Shape& target) const;
   [[nodiscard]] Tensor flatten(int start_dim = 0, int end_dim = -1) const;
   [[nodiscard]] Tensor squeeze(int dim) const;
   [[nodiscard]] Tensor unsqueeze(int dim) const;
   [[nodiscard]] Tensor permute(const Dims& dims) const;
   [[nodiscard]] Tensor transpose(int dim0, int dim1) const;
   [[nodiscard]] Tensor t() const;
-  /// Broadcasts to `shape`, where -1 keeps a size.
-  [[nodiscard]] Tensor expand(const Shape& shape) const;
+  /// Broadcasts to `target`, where -1 keeps a size.
+  [[nodiscard]] Tensor expand(const Shape& target) const;
   /// Python's `start:end:step` along `dim`: negative bounds count from the end, and all are clamped.
   [[nodiscard]] Tensor slice(int dim, std::int64_t start, std::int64_t end = INT64_MAX, std::int64_t step = 1) const;
   /// The slice at `index`, without `dim`.
@@ -186,7 +186,7 @@ class Tensor {
   static void check_fits(double value, int bits, bool is_signed);
   void release() noexcept;
   [[nodiscard]] Scalar read_scalar() const;
-  void read(DType dtype, void* destination) const;
+  void read(DType as, void* destination) const;
 
   detail::Slot* slot_ = nullptr;
 };
