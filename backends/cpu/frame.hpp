@@ -65,7 +65,7 @@ class Frame {
 
   /// What another thread than the first sees.
   [[nodiscard]] Frame for_thread(int index) const {
-    prefetch(buffers_.data(), static_cast<Index>(buffers_.size_bytes()));
+    prefetch(static_cast<const void*>(buffers_.data()), static_cast<Index>(buffers_.size_bytes()));
     prefetch(scalars_.data(), static_cast<Index>(scalars_.size_bytes()));
     Frame frame = *this;
     if (index < std::ssize(*all_locations_)) frame.locations_ = (*all_locations_)[index].data();
@@ -76,7 +76,7 @@ class Frame {
   [[nodiscard]] T* at(StorageId storage) const {
     const planner::Location& location = locations_[storage];
     void* base = location.buffer == planner::Location::arena ? arena_ : buffers_[location.buffer];
-    return static_cast<T*>(static_cast<void*>(static_cast<std::byte*>(base) + location.offset));
+    return reinterpret_cast<T*>(static_cast<std::byte*>(base) + location.offset);
   }
   [[nodiscard]] const ScalarWord* scalars(int first) const { return scalars_.data() + first; }
 
