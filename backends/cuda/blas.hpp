@@ -11,15 +11,23 @@
 /// Calls a function of cuBLASLt, and throws an Error that names it if it fails.
 #define HAYATE_BLAS(function, ...) ::hayate::cuda::check(::hayate::cuda::blas().function(__VA_ARGS__), #function)
 
-// As X(name).
-#define HAYATE_BLAS_FUNCTIONS(X)                                                                                   \
-  X(cublasLtCreate)                                                                                                \
-  X(cublasLtDestroy)                                                                                               \
-  X(cublasLtGetStatusString)                                                                                       \
-  X(cublasLtGetVersion) X(cublasLtMatmul) X(cublasLtMatmulAlgoGetHeuristic) X(cublasLtMatmulDescCreate)            \
-      X(cublasLtMatmulDescDestroy) X(cublasLtMatmulDescSetAttribute) X(cublasLtMatmulPreferenceCreate)             \
-          X(cublasLtMatmulPreferenceDestroy) X(cublasLtMatmulPreferenceSetAttribute) X(cublasLtMatrixLayoutCreate) \
-              X(cublasLtMatrixLayoutDestroy)
+// clang-format off
+#define HAYATE_BLAS_FUNCTIONS(X) \
+  X(cublasLtCreate) \
+  X(cublasLtDestroy) \
+  X(cublasLtGetStatusString) \
+  X(cublasLtGetVersion) \
+  X(cublasLtMatmul) \
+  X(cublasLtMatmulAlgoGetHeuristic) \
+  X(cublasLtMatmulDescCreate) \
+  X(cublasLtMatmulDescDestroy) \
+  X(cublasLtMatmulDescSetAttribute) \
+  X(cublasLtMatmulPreferenceCreate) \
+  X(cublasLtMatmulPreferenceDestroy) \
+  X(cublasLtMatmulPreferenceSetAttribute) \
+  X(cublasLtMatrixLayoutCreate) \
+  X(cublasLtMatrixLayoutDestroy)
+// clang-format on
 
 namespace hayate::cuda {
 
