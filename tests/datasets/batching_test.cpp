@@ -212,7 +212,10 @@ TEST_CASE("after its first batches, an epoch makes no plan and no allocation") {
   };
   consume(10);
   const std::int64_t misses = execution_stats().plan_misses;
-  CHECK(allocations_of([&] { consume(90); }).count == 0);
+  [[maybe_unused]] const auto allocations = allocations_of([&] { consume(90); });
+#ifndef __SANITIZE_ADDRESS__  // under which the library reuses no memory, so that a stray access shows
+  CHECK(allocations.count == 0);
+#endif
   CHECK(execution_stats().plan_misses == misses);
 }
 
