@@ -4,14 +4,31 @@
 // and square_root(V). Each rule is made from its op's scalars, the number of this step, and a function from double to
 // V.
 
+/// L2 weight decay, which comes before a rule's step.
+template <class V>
+struct Decay {
+  [[nodiscard]] HAYATE_FORMULA V added_to(V gradient, V weight) const { return gradient + factor * weight; }
+
+  V factor;
+  bool is_on;  ///< A factor of zero would still turn an infinite weight into NaN.
+};
+
+template <class V, class Splat>
+HAYATE_FORMULA Decay<V> decay_of(double factor, Splat splat) {
+  return {splat(factor), factor != 0};
+}
+
 template <class V>
 struct AssignRule {
   static constexpr int moments = 0;
 
   template <class Splat>
-  HAYATE_FORMULA AssignRule(const ScalarWord* /*scalars*/, std::int64_t /*step*/, Splat /*splat*/) {}
+  HAYATE_FORMULA AssignRule(const ScalarWord* /*scalars*/, std::int64_t /*number*/, Splat splat)
+      : decay(decay_of<V>(0, splat)) {}
 
-  HAYATE_FORMULA void apply(V value, V& weight, V* /*moment*/) const { weight = value; }
+  HAYATE_FORMULA void step(V value, V& weight, V* /*moment*/) const { weight = value; }
+
+  Decay<V> decay;
 };
 
 template <class V, bool with_momentum>
@@ -19,20 +36,18 @@ struct SgdRule {
   static constexpr int moments = with_momentum ? 1 : 0;
 
   template <class Splat>
-  HAYATE_FORMULA SgdRule(const ScalarWord* scalars, std::int64_t /*step*/, Splat splat)
+  HAYATE_FORMULA SgdRule(const ScalarWord* scalars, std::int64_t /*number*/, Splat splat)
       : rate(splat(scalars[0].real())),
         momentum(splat(scalars[1].real())),
-        decay(splat(scalars[2].real())),
-        decays(scalars[2].real() != 0) {}
+        decay(decay_of<V>(scalars[2].real(), splat)) {}
 
-  HAYATE_FORMULA void apply(V gradient, V& weight, V* moment) const {
-    if (decays) gradient = gradient + decay * weight;
+  HAYATE_FORMULA void step(V gradient, V& weight, V* moment) const {
     if constexpr (with_momentum) gradient = moment[0] = momentum * moment[0] + gradient;
     weight = weight - rate * gradient;
   }
 
-  V rate, momentum, decay;
-  bool decays;
+  V rate, momentum;
+  Decay<V> decay;
 };
 
 /// By squaring, in a fraction of std::pow's instructions.
@@ -48,29 +63,33 @@ struct AdamRule {
 
   // Both bias corrections fold into the rate and epsilon, which leaves one root and one division per weight.
   template <class Splat>
-  HAYATE_FORMULA AdamRule(const ScalarWord* scalars, std::int64_t step, Splat splat) {
+  HAYATE_FORMULA AdamRule(const ScalarWord* scalars, std::int64_t number, Splat splat) {
     const double beta1 = scalars[1].real();
     const double beta2 = scalars[2].real();
-    const double root_correction = std::sqrt(1 - power(beta2, step));
-    rate = splat(scalars[0].real() * root_correction / (1 - power(beta1, step)));
+    const double root_correction = std::sqrt(1 - power(beta2, number));
+    rate = splat(scalars[0].real() * root_correction / (1 - power(beta1, number)));
     epsilon = splat(scalars[3].real() * root_correction);
     gain1 = splat(1 - beta1);
     keep2 = splat(beta2);
     gain2 = splat(1 - beta2);
-    decay = splat(scalars[4].real());
-    decays = scalars[4].real() != 0;
+    decay = decay_of<V>(scalars[4].real(), splat);
   }
 
-  HAYATE_FORMULA void apply(V gradient, V& weight, V* moment) const {
-    if (decays) gradient = gradient + decay * weight;
+  HAYATE_FORMULA void step(V gradient, V& weight, V* moment) const {
     moment[0] = moment[0] + gain1 * (gradient - moment[0]);
     moment[1] = keep2 * moment[1] + gain2 * gradient * gradient;
     weight = weight - rate * (moment[0] / (square_root(moment[1]) + epsilon));
   }
 
-  V rate, epsilon, gain1, keep2, gain2, decay;
-  bool decays;
+  V rate, epsilon, gain1, keep2, gain2;
+  Decay<V> decay;
 };
+
+/// The whole update of one weight, or one vector of them.
+template <class Rule, class V>
+HAYATE_FORMULA void apply_rule(const Rule& rule, V gradient, V& weight, V* moment) {
+  rule.step(rule.decay.is_on ? rule.decay.added_to(gradient, weight) : gradient, weight, moment);
+}
 
 /// Calls `visit` with the std::type_identity of an update's rule.
 template <class V, class Visit>

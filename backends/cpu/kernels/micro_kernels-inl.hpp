@@ -65,9 +65,12 @@ HWY_INLINE void add_outer_product(Vector (&sums)[height][vectors], const float* 
 }
 
 template <int vectors, class Sink>
-HWY_INLINE void put_row(const Vector (&sums)[vectors], Index offset, Sink& sink) {
-  HAYATE_UNROLL
-  for (int j = 0; j < vectors; ++j) sink.put(offset + j * lanes, sums[j]);
+HWY_INLINE void put_row(Vector (&sums)[vectors], Index offset, Sink& sink) {
+  if (sink.earlier != nullptr) {
+    HAYATE_UNROLL
+    for (int j = 0; j < vectors; ++j) sums[j] = hn::Add(sums[j], load(sink.earlier + offset + j * lanes));
+  }
+  sink.put(offset, sums);
 }
 
 /// c[row, :] = sum over the k where the row's band has an entry of a[row, k] * b[k, :], for `vectors` of columns from

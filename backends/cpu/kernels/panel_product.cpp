@@ -19,12 +19,12 @@ namespace {
 // Rows that share one packing of a block.
 constexpr Index tile_rows = 256;
 
-HWY_INLINE Vector plus_earlier(Vector sum, const float* earlier, Index offset) {
-  return earlier == nullptr ? sum : hn::Add(sum, load(earlier + offset));
-}
-
 struct TileSink {
-  HWY_INLINE void put(Index offset, Vector sum) const { store(plus_earlier(sum, earlier, offset), tile + offset); }
+  template <int vectors>
+  HWY_INLINE void put(Index offset, const Vector (&sums)[vectors]) const {
+    HAYATE_UNROLL
+    for (int j = 0; j < vectors; ++j) store(sums[j], tile + offset + j * lanes);
+  }
   HWY_INLINE void finish() const {}
 
   float* tile;
@@ -33,12 +33,13 @@ struct TileSink {
 
 template <class Rule>
 struct UpdateSink {
-  HWY_INLINE void put(Index offset, Vector sum) {
-    finite.add(update_vector(rule, plus_earlier(sum, earlier, offset), targets, start + offset));
+  template <int vectors>
+  HWY_INLINE void put(Index offset, Vector (&sums)[vectors]) {
+    update_vectors(Rule(*rule), sums, targets, start + offset, finite);  // A copy cannot alias the weights.
   }
   HWY_INLINE void finish() const { set_finite_flags<Rule>(targets, flag_offset, finite.passed()); }
 
-  Rule rule;
+  const Rule* rule;
   UpdateTargets<float> targets;
   Index start = 0;
   const float* earlier = nullptr;
@@ -191,7 +192,7 @@ void multiply_into(const planner::Update& update, const Frame& frame, Multiplier
   const UpdateTargets<float> targets(update, frame);
   with_rule<Vector>(update, frame, part, [&]<class Rule>(const Rule& rule) HWY_ATTR {
     if constexpr (!std::is_same_v<Rule, AssignRule<Vector>>) {
-      UpdateSink<Rule> sink{rule, targets};
+      UpdateSink<Rule> sink{&rule, targets};
       multiplier.run(part, [&](Index panel, Range rows, TileSink tile) HWY_ATTR {
         sink.start = panels.offset(panel, rows.begin);
         sink.earlier = tile.earlier;

@@ -37,19 +37,40 @@ HWY_INLINE void set_finite_flags(const UpdateTargets<float>& targets, Index flag
   }
 }
 
-/// Updates `count` weights at `offset`, a vector's worth at most, and returns them.
+/// Takes a rule's step, without its decay, for `count` weights at `offset`, a vector's worth at most. Returns them.
 template <class Rule>
-HWY_INLINE Vector update_vector(const Rule& rule, Vector gradient, const UpdateTargets<float>& targets, Index offset,
-                                Index count = lanes) {
+HWY_INLINE Vector step_vector(const Rule& rule, Vector gradient, const UpdateTargets<float>& targets, Index offset,
+                              Index count) {
   Vector values[1 + Rule::moments];
   HAYATE_UNROLL
   for (int i = 0; i <= Rule::moments; ++i) {
     values[i] = count == lanes ? load(targets.data[i] + offset) : load_first(targets.data[i] + offset, count);
   }
-  rule.apply(gradient, values[0], values + 1);
+  rule.step(gradient, values[0], values + 1);
   HAYATE_UNROLL
   for (int i = 0; i <= Rule::moments; ++i) store_first(values[i], targets.data[i] + offset, count);
   return values[0];
+}
+
+/// Updates adjacent vectors of weights, of `count` each, and shows them to `finite`. One test for decay serves them
+/// all, since a branch in each step would cost registers that AVX2 does not have.
+template <int vectors, class Rule>
+HWY_INLINE void update_vectors(const Rule& rule, Vector (&gradients)[vectors], const UpdateTargets<float>& targets,
+                               Index offset, FiniteCheck& finite, Index count = lanes) {
+  if (rule.decay.is_on) {
+    HAYATE_UNROLL
+    for (int j = 0; j < vectors; ++j) {
+      const float* weights = targets.data[0] + offset + j * lanes;
+      gradients[j] = rule.decay.added_to(gradients[j], count == lanes ? load(weights) : load_first(weights, count));
+    }
+  }
+  // A sum is finite only if its terms are. If it overflows, a later product merely does not skip zeros.
+  Vector sum = step_vector(rule, gradients[0], targets, offset, count);
+  HAYATE_UNROLL
+  for (int j = 1; j < vectors; ++j) {
+    sum = hn::Add(sum, step_vector(rule, gradients[j], targets, offset + j * lanes, count));
+  }
+  finite.add(sum);
 }
 
 /// Counts the step and calls `visit` with the update's rule for V, unless a data fault has frozen training.

@@ -18,8 +18,12 @@ template <class Rule>
 bool update_range(Rule rule, const float* gradient, UpdateTargets<float> targets, Range range) {
   FiniteCheck finite;
   Index i = range.begin;
-  for (; i + lanes <= range.end; i += lanes) finite.add(update_vector(rule, load(gradient + i), targets, i));
-  if (i < range.end) update_vector(rule, load_first(gradient + i, range.end - i), targets, i, range.end - i);
+  const auto update = [&](Vector vector, Index count) HWY_ATTR HAYATE_ALWAYS_INLINE {
+    Vector gradients[] = {vector};
+    update_vectors(rule, gradients, targets, i, finite, count);
+  };
+  for (; i + lanes <= range.end; i += lanes) update(load(gradient + i), lanes);
+  if (i < range.end) update(load_first(gradient + i, range.end - i), range.end - i);
   return finite.passed();
 }
 
@@ -51,7 +55,7 @@ void update_float64(const planner::Update& update, const Frame& frame, Part part
     for (Index i = range.begin; i < range.end; ++i) {
       double values[1 + Rule::moments];
       for (int j = 0; j <= Rule::moments; ++j) values[j] = targets.data[j][i];
-      rule.apply(gradient[i], values[0], values + 1);
+      apply_rule(rule, gradient[i], values[0], values + 1);
       for (int j = 0; j <= Rule::moments; ++j) targets.data[j][i] = values[j];
     }
   });

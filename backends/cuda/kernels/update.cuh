@@ -43,7 +43,7 @@ struct UpdateCode {
 
     for (int k = 0; k < elements_per_thread; ++k) {
       if (elements.at[k] == Elements::none) continue;
-      rule.apply(gradients[k], values[k][0], values[k] + 1);
+      apply_rule(rule, gradients[k], values[k][0], values[k] + 1);
       for (int i = 0; i <= Rule::moments; ++i) data[i][elements.at[k]] = values[k][i];
     }
   }
