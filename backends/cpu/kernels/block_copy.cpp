@@ -13,9 +13,28 @@ HWY_BEFORE_NAMESPACE();
 namespace hayate::cpu::HWY_NAMESPACE {
 namespace {
 
-// Each round rotates the bits of an element's (row, column) by one place.
 HWY_INLINE void transpose([[maybe_unused]] Vector (&square)[lanes]) {
-#if HWY_TARGET != HWY_SCALAR
+#if HWY_TARGET == HWY_AVX2
+  // Shuffles across the halves of a register are slow here, so the quarters are transposed first and then swapped.
+  Vector next[lanes];
+  HAYATE_UNROLL
+  for (int round = 0; round < 2; ++round) {
+    HAYATE_UNROLL
+    for (Index i = 0; i < lanes; i += 2) {
+      const Index upper = i / 4 * 4 + i % 4 / 2;
+      next[i] = hn::InterleaveLower(floats, square[upper], square[upper + 2]);
+      next[i + 1] = hn::InterleaveUpper(floats, square[upper], square[upper + 2]);
+    }
+    HAYATE_UNROLL
+    for (Index i = 0; i < lanes; ++i) square[i] = next[i];
+  }
+  HAYATE_UNROLL
+  for (Index i = 0; i < lanes / 2; ++i) {
+    square[i] = hn::ConcatLowerLower(floats, next[i + 4], next[i]);
+    square[i + 4] = hn::ConcatUpperUpper(floats, next[i + 4], next[i]);
+  }
+#elif HWY_TARGET != HWY_SCALAR
+  // Each round rotates the bits of an element's (row, column) by one place.
   HAYATE_UNROLL
   for (Index round = 1; round < lanes; round *= 2) {
     Vector next[lanes];

@@ -20,34 +20,25 @@ using Form = Piece::Form;
 
 HWY_INLINE auto is_nonzero(Vector vector) { return hn::Not(hn::Eq(vector, zeros())); }  // as a NaN is
 
-// One vector from each row of a band.
-template <int height>
-struct Slab {
-  HWY_INLINE void read(const float* dense, Index depth) {
-    for (int i = 0; i < height; ++i) rows[i] = load(dense + i * depth);
-  }
-  [[nodiscard]] HWY_INLINE auto kept() const { return is_nonzero(hn::Or(rows[0], rows[height - 1])); }
-
-  Vector rows[height];
-};
-
 struct Entries {
   Index single_rows = 0;
   Index paired_rows = 0;
 };
 
 Entries count_entries(const float* dense, Index rows, Index depth) {
-  Entries entries;
-  const auto count = [](auto mask) HWY_ATTR { return static_cast<Index>(hn::CountTrue(floats, mask)); };
+  const hn::RebindToSigned<Floats> counts;
+  const auto minus_ones = [=](auto mask) HWY_ATTR { return hn::VecFromMask(counts, hn::RebindMask(counts, mask)); };
+  auto singles = hn::Zero(counts);
+  auto pairs = hn::Zero(counts);
   for (Index row = 0; row < rows; row += 2, dense += 2 * depth) {
     for (Index i = 0; i < depth; i += lanes) {
-      const auto upper = is_nonzero(load(dense + i));
-      const auto lower = is_nonzero(load(dense + depth + i));
-      entries.single_rows += count(upper) + count(lower);
-      if constexpr (rows_are_short) entries.paired_rows += count(hn::Or(upper, lower));
+      const auto upper = minus_ones(is_nonzero(load(dense + i)));
+      const auto lower = minus_ones(is_nonzero(load(dense + depth + i)));
+      singles = hn::Sub(singles, hn::Add(upper, lower));
+      if constexpr (rows_are_short) pairs = hn::Sub(pairs, hn::Or(upper, lower));
     }
   }
-  return entries;
+  return {hn::GetLane(hn::SumOfLanes(counts, singles)), hn::GetLane(hn::SumOfLanes(counts, pairs))};
 }
 
 // For each mask of eight lanes, the numbers of those that are set, a byte each.
@@ -59,29 +50,43 @@ Entries count_entries(const float* dense, Index rows, Index depth) {
   return table;
 }();
 
-// Writes a slab's entries and returns their count. It stores whole vectors, for the next slab to overwrite in part.
+// One vector from each row of a band, with its entries moved to the front.
 template <int height>
-HWY_INLINE Index append(const Slab<height>& slab, Index column, float* values, [[maybe_unused]] Index row_stride,
-                        std::uint8_t* columns) {
-  const hn::RebindToUnsigned<Floats> words;
-  const hn::Rebind<std::uint8_t, Floats> bytes;
-  const auto kept = slab.kept();
+class Slab {
+ public:
+  HWY_INLINE void read(const float* dense, Index depth, Index column) {
+    const hn::RebindToUnsigned<Floats> words;
+    for (int i = 0; i < height; ++i) rows_[i] = load(dense + i * depth + column);
+    const auto kept = is_nonzero(hn::Or(rows_[0], rows_[height - 1]));
+    count_ = static_cast<Index>(hn::CountTrue(floats, kept));
 #if HWY_TARGET == HWY_AVX2
-  // Highway 1.0's own Compress builds its table anew at each call.
-  std::uint8_t mask[8];
-  hn::StoreMaskBits(floats, kept, mask);
-  const std::uint64_t& numbers = kept_lanes[mask[0]];
-  const auto order = hn::PromoteTo(words, hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(&numbers)));
-  store(hn::TableLookupLanes(slab.rows[0], hn::IndicesFromVec(floats, order)), values);
-  const std::uint64_t in_block = numbers + static_cast<std::uint64_t>(column) * 0x0101010101010101;
-  std::memcpy(columns, &in_block, sizeof in_block);
+    // Highway 1.0's own Compress builds its table anew at each call.
+    std::uint8_t mask[8];
+    hn::StoreMaskBits(floats, kept, mask);
+    const auto order = hn::LoadU(Bytes{}, reinterpret_cast<const std::uint8_t*>(&kept_lanes[mask[0]]));
+    rows_[0] = hn::TableLookupLanes(rows_[0], hn::IndicesFromVec(floats, hn::PromoteTo(words, order)));
+    columns_ = hn::Add(order, hn::Set(Bytes{}, static_cast<std::uint8_t>(column)));
 #else
-  const auto numbers = hn::Add(hn::Iota(words, 0), hn::Set(words, static_cast<std::uint32_t>(column)));
-  for (int row = 0; row < height; ++row) store(hn::Compress(slab.rows[row], kept), values + row * row_stride);
-  hn::StoreU(hn::TruncateTo(bytes, hn::Compress(numbers, hn::RebindMask(words, kept))), bytes, columns);
+    const auto numbers = hn::Add(hn::Iota(words, 0), hn::Set(words, static_cast<std::uint32_t>(column)));
+    for (Vector& row : rows_) row = hn::Compress(row, kept);
+    columns_ = hn::TruncateTo(Bytes{}, hn::Compress(numbers, hn::RebindMask(words, kept)));
 #endif
-  return static_cast<Index>(hn::CountTrue(floats, kept));
-}
+  }
+
+  // Returns the count of entries. It stores whole vectors, for the next slab to overwrite in part.
+  HWY_INLINE Index write(float* values, Index row_stride, std::uint8_t* columns) const {
+    for (int i = 0; i < height; ++i) store(rows_[i], values + i * row_stride);
+    hn::StoreU(columns_, Bytes{}, columns);
+    return count_;
+  }
+
+ private:
+  using Bytes = hn::Rebind<std::uint8_t, Floats>;
+
+  Vector rows_[height];
+  hn::Vec<Bytes> columns_;
+  Index count_;
+};
 
 // Where speculative store bypass is off, as in many virtual machines, a load waits for the addresses of all earlier
 // stores, and here those depend on earlier loads. So several slabs are read before any is stored.
@@ -99,28 +104,30 @@ void take_out_zeros(const float* dense, Index rows, Index depth, Index entries, 
   float* values = piece.values();
   std::uint8_t* columns = piece.columns();
   Index count = 0;
-  for (Index next_band = 0, next_column = 0; next_band < bands;) {
+  std::uint16_t* end = piece.ends.data();
+  for (Index left = bands * depth, column = 0; left > 0; left -= slabs_at_once * lanes) {
     Slab<height> slabs[slabs_at_once];
-    Index band[slabs_at_once];
-    Index column[slabs_at_once];
+    bool ends_band[slabs_at_once];
     HAYATE_UNROLL
     for (int i = 0; i < slabs_at_once; ++i) {
-      band[i] = next_band;
-      column[i] = next_column;
-      slabs[i].read(dense + band[i] * height * depth + column[i], depth);
-      next_column = next_column + lanes == depth ? 0 : next_column + lanes;
-      next_band += next_column == 0 ? 1 : 0;
+      slabs[i].read(dense, depth, column);
+      column += lanes;
+      ends_band[i] = column == depth;
+      if (ends_band[i]) {
+        column = 0;
+        dense += height * depth;
+      }
     }
     HAYATE_UNROLL
     for (int i = 0; i < slabs_at_once; ++i) {
-      count += append(slabs[i], column[i], values + count, room, columns + count);
-      if (column[i] + lanes < depth) continue;
+      count += slabs[i].write(values + count, room, columns + count);
+      if (!ends_band[i]) continue;
       if constexpr (padding > 0) {
         std::memset(values + count, 0, (padding + 1) * sizeof(float));
         std::memset(columns + count, 0, padding + 1);
         count = (count + padding) & ~Index{padding};
       }
-      piece.ends[band[i]] = static_cast<std::uint16_t>(count);
+      *end++ = static_cast<std::uint16_t>(count);
     }
   }
 }
