@@ -30,6 +30,12 @@ class Times:
         medians = {mode: statistics.median(runs) for mode, runs in self._runs[contender].items()}
         return dict(sorted(medians.items(), key=lambda item: item[1]))
 
+    def paired_ratio(self, contender: str, mode: str, other_mode: str) -> float | None:
+        """The median of each round's ratio, which a machine that changes pace between rounds does not skew."""
+        runs = self._runs[contender]
+        ratios = [one / other for one, other in zip(runs.get(mode, []), runs.get(other_mode, []), strict=False)]
+        return statistics.median(ratios) if ratios else None
+
     def fastest(self, contenders: Iterable[str]) -> float | None:
         return min((step_ms for contender in contenders for step_ms in self.medians(contender).values()), default=None)
 
@@ -69,7 +75,8 @@ def ratio_table(results: dict[str, Times], headline_modes: dict[str, str], peer_
 def loop_table(results: dict[str, Times]) -> str:
     def cells(name: str, times: Times) -> list[str]:
         fit, own_loop = map(times.medians(HAYATE).get, ("fit", "own_loop"))
-        return [name, _milliseconds(fit), _milliseconds(own_loop), _ratio(own_loop, fit)]
+        ratio = times.paired_ratio(HAYATE, "own_loop", "fit")
+        return [name, _milliseconds(fit), _milliseconds(own_loop), _ratio(ratio, 1)]
 
-    header = ["Workload", "`fit`", "Own module and loop", "Own over `fit`"]
+    header = ["Workload", "`fit`", "Own module and loop", "Own over `fit`, by round"]
     return _markdown(header, (cells(name, times) for name, times in results.items()))
