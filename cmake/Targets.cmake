@@ -19,6 +19,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
   $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<PLATFORM_ID:Linux>>:-fno-semantic-interposition>)
+# conda's compilers would put our run paths ahead of LD_LIBRARY_PATH, with which users choose their cuBLASLt.
+add_link_options($<HOST_LINK:$<$<PLATFORM_ID:Linux>:LINKER:--enable-new-dtags>>)
 
 # One folder's share of libhayate. It sees only the headers of the targets that it links, so an include that runs the
 # wrong way fails to build. Its include/ folder, if it has one, is public.

@@ -1,5 +1,5 @@
 // Prints the table for ../../oracle/make_op_fixtures.py: a line for each case, with tabs between its fields.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ops/table/table.hpp"
 
