@@ -5,17 +5,17 @@ find_package(Eigen3 CONFIG REQUIRED)
 find_package(OneDNN REQUIRED)
 
 hayate_add_part(hayate_planner
-  planner/chain.cpp planner/fusion.cpp planner/graph.cpp planner/memory.cpp planner/schedule.cpp)
+  planner/chain.cpp planner/fusion.cpp planner/graph.cpp planner/images.cpp planner/memory.cpp planner/schedule.cpp)
 target_include_directories(hayate_planner PUBLIC .)
 target_link_libraries(hayate_planner PUBLIC hayate_backend_interface)
 
-hayate_add_part(hayate_cpu
-  cpu/kernels/panel_product.cpp cpu/kernels/elementwise.cpp cpu/kernels/reduce.cpp cpu/kernels/eigen.cpp
-  cpu/kernels/block_copy.cpp cpu/kernels/chain.cpp cpu/kernels/check.cpp cpu/kernels/compress.cpp
-  cpu/kernels/index.cpp cpu/kernels/matmul.cpp cpu/kernels/onednn.cpp cpu/kernels/random.cpp 
-  cpu/kernels/softmax.cpp cpu/kernels/split_product.cpp cpu/kernels/update.cpp
+set(cpu_kernels
+  panel_product winograd_tiles elementwise reduce eigen indirect_product winograd_conv bands block_copy chain check
+  compress conv crop direct_conv finish index lrn matmul norm onednn pool random softmax sparse_conv split_product update)
+list(TRANSFORM cpu_kernels REPLACE ".+" "cpu/kernels/\\0.cpp")
+hayate_add_part(hayate_cpu ${cpu_kernels}
   cpu/allocator.cpp cpu/backend.cpp cpu/cores.cpp cpu/instruction_set.cpp cpu/plan.cpp cpu/replication.cpp
-  cpu/task_order.cpp cpu/team.cpp)
+  cpu/stage_run.cpp cpu/task_order.cpp cpu/team.cpp)
 target_link_libraries(hayate_cpu PRIVATE hayate_planner OpenMP::OpenMP_CXX hwy::hwy Eigen3::Eigen OneDNN::OneDNN)
 # These let plain loops vectorise and fuse multiplications with additions. NaN and infinity keep their meaning.
 target_compile_options(hayate_cpu PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast)

@@ -1,4 +1,4 @@
-hayate_add_part(hayate_datasets src/dataset.cpp src/loader.cpp)
+hayate_add_part(hayate_datasets src/dataset.cpp src/loader.cpp src/transforms.cpp)
 target_link_libraries(hayate_datasets PUBLIC hayate_core)
 
 find_package(CURL REQUIRED)

@@ -22,6 +22,14 @@ void add_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {
       return add_index_tasks(primitive, tasks);
     case backend::Family::softmax:
       return add_softmax_tasks(primitive, tasks);
+    case backend::Family::conv:
+      return add_conv_tasks(primitive, tasks);
+    case backend::Family::pool:
+      return add_pool_tasks(primitive, tasks);
+    case backend::Family::norm:
+      return add_norm_tasks(primitive, tasks);
+    case backend::Family::crop:
+      return add_crop_tasks(primitive, tasks);
     case backend::Family::check:
       return add_check_tasks(primitive, tasks);
     default:
@@ -30,8 +38,8 @@ void add_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {
 }
 
 Plan::Plan(const backend::Program& program) : threads_(program.settings.threads) {
-  planner::Schedule schedule = planner::make_schedule(program, CpuTarget{});
-  TaskBuilder builder(schedule, threads_);
+  planner::Schedule schedule = planner::make_schedule(program, CpuTarget{program.settings});
+  TaskBuilder builder(schedule, program.settings);
   for (int kernel = 0; kernel < std::ssize(schedule.kernels); ++kernel) {
     builder.begin_kernel(kernel);
     std::visit([&builder](const auto& work) { add_tasks(work, builder); }, schedule.kernels[kernel].work);

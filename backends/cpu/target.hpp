@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/kernels/conv.hpp"
 #include "cpu/kernels/panels.hpp"
 #include "planner/planner.hpp"
 
@@ -7,6 +8,8 @@ namespace hayate::cpu {
 
 class CpuTarget final : public planner::Target {
  public:
+  explicit CpuTarget(const backend::Settings& settings) : allows_winograd_(settings.allow_winograd) {}
+
   // A result of one column is computed as a row, which a chain does not expect.
   [[nodiscard]] bool fuses_product(const backend::Node& product) const override {
     return product.dtype == float32 && product.shape[1] > 1;
@@ -35,7 +38,14 @@ class CpuTarget final : public planner::Target {
     return primitive.op == Op::sum && primitive.attributes == backend::Attributes{0, 1};
   }
 
+  [[nodiscard]] bool reads_pooled_gradient(const planner::Sliding& conv, DType dtype, double nonzeros) const override {
+    return dtype == float32 && prefers_sparse_gradient(conv, nonzeros, allows_winograd_);
+  }
+
   [[nodiscard]] std::size_t bytes_of(const planner::Operand& operand) const override { return stored_bytes(operand); }
+
+ private:
+  bool allows_winograd_;
 };
 
 }  // namespace hayate::cpu

@@ -1,6 +1,7 @@
 // The unit that CPU threads share out.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -27,6 +28,19 @@ struct Part {
     return count == 1 ? Range{0, items} : Range{items * index / count, items * (index + 1) / count};
   }
 };
+
+/// Work whose results are the same however it is shared out.
+struct Work {
+  double cycles;        ///< Roughly, on one thread.
+  Index items;          ///< The most parts that it can have.
+  int least_parts = 1;  ///< To stay with the threads that hold its data.
+};
+
+inline int parts_for(const Work& work, int threads) {
+  constexpr double cycles_per_part = 2500;  // a few times the cost of waiting for another core
+  const double worthwhile = std::max(work.cycles / cycles_per_part, 1.0 * work.least_parts);
+  return static_cast<int>(std::max(1.0, std::min({worthwhile, static_cast<double>(work.items), 1.0 * threads})));
+}
 
 struct Task {
   using Body = std::function<void(const Frame&, Part)>;

@@ -19,6 +19,10 @@ class CudaTarget final : public planner::Target {
   }
   [[nodiscard]] Layout activation_layout(const backend::Node& /*value*/) const override { return Layout::row_major; }
   [[nodiscard]] bool reads_activation_layout(const backend::Node& /*primitive*/) const override { return false; }
+  [[nodiscard]] bool reads_pooled_gradient(const planner::Sliding& /*conv*/, DType /*dtype*/,
+                                           double /*nonzeros*/) const override {
+    return false;
+  }
   [[nodiscard]] std::size_t bytes_of(const planner::Operand& operand) const override {
     return static_cast<std::size_t>(operand.shape.numel()) * size_of(operand.dtype);
   }

@@ -13,6 +13,7 @@ HAYATE_FORMULA auto unary(T x) {
   if constexpr (op == Op::abs && std::is_integral_v<T>) return x > 0 ? x : unary<Op::neg>(x);
   if constexpr (op == Op::abs && !std::is_integral_v<T>) return std::abs(x);
   if constexpr (op == Op::relu) return x <= 0 ? T{0} : x;
+  if constexpr (op == Op::relu6) return x <= 0 ? T{0} : x >= 6 ? T{6} : x;
   if constexpr (op == Op::sqrt) return std::sqrt(x);
   if constexpr (op == Op::exp) return std::exp(x);
   if constexpr (op == Op::log) return std::log(x);
@@ -31,6 +32,7 @@ HAYATE_FORMULA auto binary(T a, T b) {
   if constexpr (op == Op::mul) return static_cast<T>(static_cast<Wrapping<T>>(a) * static_cast<Wrapping<T>>(b));
   if constexpr (op == Op::div) return a / b;
   if constexpr (op == Op::relu_backward) return b <= 0 ? T{0} : a;
+  if constexpr (op == Op::relu6_backward) return ((b <= 0) | (b >= 6)) ? T{0} : a;
   // NOLINTBEGIN(misc-redundant-expression): b != b is the test for NaN that vectorises
   if constexpr (op == Op::maximum) return ((b > a) | (b != b)) ? b : a;
   if constexpr (op == Op::minimum) return ((b < a) | (b != b)) ? b : a;
@@ -53,6 +55,14 @@ HAYATE_FORMULA void with_formula(Op op, Visit visit) {
     break;
   switch (op) { HAYATE_OPS(HAYATE_OP) }  // NOLINT(bugprone-branch-clone)
 #undef HAYATE_OP
+}
+
+/// The same for those that can finish a kernel on images.
+template <class Visit>
+HAYATE_FORMULA void with_activation(Op op, Visit visit) {
+  with_formula(op, [&](auto known) {
+    if constexpr (backend::is_activation(decltype(known)::value)) visit(known);
+  });
 }
 
 /// A real that no int64 can hold gives the lowest int64, where C++ would leave it undefined.

@@ -31,6 +31,20 @@ struct AssignRule {
   Decay<V> decay;
 };
 
+template <class V>
+struct BlendRule {
+  static constexpr int moments = 0;
+
+  template <class Splat>
+  HAYATE_FORMULA BlendRule(const ScalarWord* scalars, std::int64_t /*number*/, Splat splat)
+      : keep(splat(scalars[0].real())), gain(splat(scalars[1].real())), decay(decay_of<V>(0, splat)) {}
+
+  HAYATE_FORMULA void step(V value, V& average, V* /*moment*/) const { average = keep * average + gain * value; }
+
+  V keep, gain;
+  Decay<V> decay;
+};
+
 template <class V, bool with_momentum>
 struct SgdRule {
   static constexpr int moments = with_momentum ? 1 : 0;
@@ -96,6 +110,7 @@ template <class V, class Visit>
 HAYATE_FORMULA void with_rule_type(Op op, int moments, Visit visit) {
   if (op == Op::adam) return visit(std::type_identity<AdamRule<V>>{});
   if (op == Op::assign) return visit(std::type_identity<AssignRule<V>>{});
+  if (op == Op::blend) return visit(std::type_identity<BlendRule<V>>{});
   if (moments == 0) return visit(std::type_identity<SgdRule<V, false>>{});
   return visit(std::type_identity<SgdRule<V, true>>{});
 }

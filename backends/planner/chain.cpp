@@ -9,11 +9,15 @@ namespace {
 
 using Strides = decltype(Chain::Access::strides);
 
-// Of a row-major `source` broadcast to `rank` dimensions.
-Strides broadcast_strides(const Shape& source, int rank) {
+constexpr std::array channels_last_dims{0, 2, 3, 1};
+
+// Of `operand` broadcast to `rank` dimensions.
+Strides broadcast_strides(const Operand& operand, int rank) {
+  const Shape& source = operand.shape;
   Strides strides{};
   std::int64_t stride = 1;
-  for (int dim = source.rank() - 1; dim >= 0; --dim) {
+  for (int place = source.rank() - 1; place >= 0; --place) {
+    const int dim = operand.layout == channels_last ? channels_last_dims[place] : place;
     strides[rank - source.rank() + dim] = source[dim] == 1 ? 0 : stride;
     stride *= source[dim];
   }
@@ -22,13 +26,13 @@ Strides broadcast_strides(const Shape& source, int rank) {
 
 Chain::Access view_access(const Node& view, const Operand& operand) {
   const Shape& source = operand.shape;
-  const Strides strides = broadcast_strides(source, source.rank());
+  const Strides strides = broadcast_strides(operand, source.rank());
   Chain::Access access{.storage = operand.storage, .strides = strides};
   if (view.op == Op::permute) {
     for (int dim = 0; dim < source.rank(); ++dim) access.strides[dim] = strides[permuted_dim(view, dim)];
   } else {
-    const auto [dim, step] = view.attributes;
-    access.strides[dim] *= step;
+    const int dim = view.attributes[0];
+    access.strides[dim] *= view.attributes[1];
     access.start_scalar = view.first_scalar;
     access.start_stride = strides[dim];
   }
@@ -77,8 +81,8 @@ class Builder {
 
   [[nodiscard]] Chain::Access whole(const Operand& operand) const {
     return {.storage = operand.storage,
-            .strides = broadcast_strides(operand.shape, chain_.shape.rank()),
-            .layout = operand.layout};
+            .strides = broadcast_strides(operand, chain_.shape.rank()),
+            .layout = is_in_panels(operand.layout) ? operand.layout : Layout::row_major};
   }
 
   Chain::Instruction load(const Chain::Access& access, DType dtype) {
@@ -124,6 +128,15 @@ void assign_registers(Chain& chain) {
   }
 }
 
+void put_channels_last(Chain& chain) {
+  const Shape logical = chain.shape;
+  for (int place = 0; place < 4; ++place) chain.shape.set(place, logical[channels_last_dims[place]]);
+  for (Chain::Access& access : chain.accesses) {
+    const Strides strides = access.strides;
+    for (int place = 0; place < 4; ++place) access.strides[place] = strides[channels_last_dims[place]];
+  }
+}
+
 // Drops dimensions of size one, and joins neighbours that every access steps through evenly.
 void flatten(Chain& chain) {
   Shape flat;
@@ -152,6 +165,7 @@ Chain make_chain(const Graph& graph, const Group& group, const ChainMemory& memo
   Chain chain = builder.take();
   for (Chain::Instruction& instruction : chain.instructions) instruction.is_same &= hoists_invariants;
   assign_registers(chain);
+  if (memory.order == channels_last) put_channels_last(chain);
   if (graph[group.front()].op != Op::matmul) flatten(chain);
   return chain;
 }
@@ -161,6 +175,16 @@ Chain make_copy(StorageId from, const Operand& to) {
           .accesses = {{.storage = from, .strides = {1}}, {.storage = to.storage, .strides = {1}}},
           .instructions = {{.op = Op::input, .dtype = to.dtype, .load = 0, .store = 1}},
           .registers = 1};
+}
+
+Chain make_reordering(const Operand& from, const Operand& to) {
+  Chain chain = make_copy(from.storage, to);
+  chain.shape = to.shape;
+  chain.accesses[0].strides = broadcast_strides(from, 4);
+  chain.accesses[1].strides = broadcast_strides(to, 4);
+  if (to.layout == channels_last) put_channels_last(chain);
+  flatten(chain);
+  return chain;
 }
 
 Chain make_fill(const Node& constant, StorageId storage, std::int64_t count) {

@@ -10,6 +10,15 @@ using backend::family_of;
 
 constexpr int none = -1;
 
+bool takes_finish(const Node& node) {
+  return works_on_images(node.op) && node.shape.rank() == 4 && node.op != Op::conv_weight_gradient;
+}
+
+bool may_raise_fault(Op op) {
+  return op == Op::cross_entropy || op == Op::cross_entropy_backward || family_of(op) == Family::check ||
+         family_of(op) == Family::index;
+}
+
 // One pass in program order. A node may join only the latest group that it reads: all its other inputs are ready by
 // then, so no cycle can arise.
 class Fuser {
@@ -25,6 +34,7 @@ class Fuser {
     for (Open& group : groups_) {
       if (!group.nodes.empty()) fusion.groups.push_back(std::move(group.nodes));
     }
+    delay_blends(fusion.groups);
     return fusion;
   }
 
@@ -59,6 +69,7 @@ class Fuser {
 
   int chain_to_join(const Node& node) {
     const int latest = latest_source(node, static_cast<int>(groups_.size()));
+    if (latest != none && can_finish(node, latest)) return latest;
     if (!can_join(node, latest, 1) || would_wait_in_memory(node, latest)) return none;
 
     // A chain that was begun apart, such as a dropout mask's, moves up into the group that it now meets.
@@ -70,6 +81,35 @@ class Fuser {
       return earlier;
     }
     return latest;
+  }
+
+  [[nodiscard]] bool can_finish(const Node& node, int group) const {
+    const Group& members = groups_[group].nodes;
+    const NodeId last = members.back();
+    if (!takes_finish(graph_[members.front()]) || !graph_.has_one_use(last)) return false;
+    const auto is_whole = [&](NodeId input) { return graph_[input].shape == node.shape; };
+    if (!std::ranges::all_of(node.operands(), is_whole)) return false;
+    if (node.op == Op::add) return members.size() == 1 && std::ranges::count(node.operands(), last) == 1;
+    return is_activation(node.op) && node.inputs[0] == last && (members.size() == 1 || graph_[last].op == Op::add);
+  }
+
+  // Running statistics are recorded in the forward pass. They wait for the last kernel that could find the batch bad,
+  // and so freeze with the weights, unless something needs them sooner.
+  void delay_blends(std::vector<Group>& groups) const {
+    const auto raises = [&](const Group& group) { return may_raise_fault(graph_[group.front()].op); };
+    const auto end = std::find_if(groups.rbegin(), groups.rend(), raises).base();
+    std::vector<bool> is_read(graph_.size());
+    std::vector<bool> is_delayed(graph_.size());
+    for (auto group = end; group != groups.begin();) {
+      const NodeId first = (--group)->front();
+      const Node& node = graph_[first];
+      is_delayed[first] = node.op == Op::blend && !is_read[first] && !(node.input_count > 2 && is_read[first + 1]);
+      if (is_delayed[first]) continue;
+      for (const NodeId id : *group) {
+        for (const NodeId input : graph_[id].operands()) is_read[graph_.root(input)] = true;
+      }
+    }
+    std::stable_partition(groups.begin(), end, [&](const Group& group) { return !is_delayed[group.front()]; });
   }
 
   // In a group that others have followed, a large result would be stored long before its turn, and so might many more.

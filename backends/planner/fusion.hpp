@@ -8,7 +8,8 @@
 namespace hayate::planner {
 
 /// The nodes of one kernel, each after its inputs: a chain; a product and the chain after it; a product and the
-/// update that it is the gradient of; or a single node. Constants are in no group: each reader makes its own.
+/// update that it is the gradient of; an op on images and its Finish; or a single node. Constants are in no group: each
+/// reader makes its own.
 using Group = std::vector<NodeId>;
 
 struct Fusion {
@@ -22,6 +23,11 @@ constexpr bool runs_in_chain(Op op) {
   const backend::Family family = backend::family_of(op);
   return family == backend::Family::generator || family == backend::Family::view ||
          family == backend::Family::elementwise;
+}
+
+constexpr bool works_on_images(Op op) {
+  const backend::Family family = backend::family_of(op);
+  return family == backend::Family::conv || family == backend::Family::pool || family == backend::Family::norm;
 }
 
 }  // namespace hayate::planner

@@ -2,14 +2,14 @@
 
 #include <vector>
 
-#include "planner/kernel.hpp"
+#include "planner/planner.hpp"
 
 namespace hayate::planner {
 
 /// A program's nodes under their own numbers, with some views folded into their readers and dead nodes marked.
 class Graph {
  public:
-  explicit Graph(const backend::Program& program);
+  Graph(const backend::Program& program, const Target& target);
 
   [[nodiscard]] NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
   [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
@@ -24,6 +24,8 @@ class Graph {
   void count_readers();
   void fold_transposes();
   void fold_index_slices();
+  void gate_before_unpooling();
+  void read_pooled_gradients(const Target& target);
 
   std::vector<Node> nodes_;
   std::vector<int> readers_;

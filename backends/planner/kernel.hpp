@@ -21,7 +21,16 @@ using backend::Op;
 inline constexpr Layout weight_column_panels{1};
 inline constexpr Layout weight_row_panels{2};
 inline constexpr Layout activation_panels{3};  ///< Of columns. Never seen outside a plan.
-inline constexpr int layout_count = 4;
+/// [N, C, H, W] as [N, H, W, C], for images and filters alike.
+inline constexpr Layout channels_last{4};
+inline constexpr int layout_count = 5;
+
+constexpr bool is_in_panels(Layout layout) { return layout != Layout::row_major && layout != channels_last; }
+
+/// The layout in which kernels on images read and write a shape. Where the two orders agree, it is called row-major.
+inline Layout image_layout(const Shape& shape) {
+  return shape.rank() == 4 && shape[1] > 1 && shape.product(2, 4) > 1 ? channels_last : Layout::row_major;
+}
 
 using StorageId = int;
 inline constexpr StorageId no_storage = -1;
@@ -43,7 +52,7 @@ struct Chain {
     std::array<std::int64_t, max_rank> strides{};
     int start_scalar = -1;  ///< A slice begins at this scalar times `start_stride`.
     std::int64_t start_stride = 0;
-    Layout layout = Layout::row_major;  ///< Another only after a product, and then the strides mean nothing.
+    Layout layout = Layout::row_major;  ///< Or panels, after a product, and then the strides mean nothing.
   };
 
   struct Instruction {
@@ -98,11 +107,28 @@ struct Conversion {
   Operand to;
 };
 
-/// One node by itself, on operands that are row-major unless the target says otherwise.
+/// What a kernel on images does to each result before storing it: it adds a residual, then applies an activation or
+/// that activation's gradient.
+struct Finish {
+  StorageId addend = no_storage;
+  Op activation = Op::cast;     ///< That is, none.
+  StorageId gate = no_storage;  ///< The activation's result, for its gradient.
+
+  [[nodiscard]] constexpr bool is_empty() const { return addend == no_storage && activation == Op::cast; }
+};
+
+/// One node, on operands that are in image_layout() if it works on images, and otherwise row-major unless the target
+/// says otherwise.
 struct Primitive {
   Node node;
   std::vector<Operand> inputs;
   Operand output;
+  StorageId second = no_storage;  ///< Its second result, if that is needed.
+  Finish finish{};
+
+  [[nodiscard]] StorageId storage_of(std::size_t input) const {
+    return input < inputs.size() ? inputs[input].storage : no_storage;
+  }
 };
 
 /// A task's part in data faults. One that may raise a fault and one that a fault stops must keep their order.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hayate/backend/backend.hpp"
+#include "planner/images.hpp"
 #include "planner/kernel.hpp"
 
 namespace hayate::planner {
@@ -25,6 +26,9 @@ class Target {
   [[nodiscard]] virtual Layout activation_layout(const Node& value) const = 0;
   /// Whether a primitive can, as products and their chains always do.
   [[nodiscard]] virtual bool reads_activation_layout(const Node& primitive) const = 0;
+  /// Whether a convolution's weight gradient is best made straight from the gradient of the max-pool after it, where
+  /// about `nonzeros` of each channel in each image are not zero.
+  [[nodiscard]] virtual bool reads_pooled_gradient(const Sliding& conv, DType dtype, double nonzeros) const = 0;
   [[nodiscard]] virtual std::size_t bytes_of(const Operand& operand) const = 0;
 };
 

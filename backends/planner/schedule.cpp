@@ -32,8 +32,9 @@ class Scheduler {
  private:
   // What is known of a node that owns memory, which reshapes do not.
   struct Stored {
-    std::array<StorageId, layout_count> copies{no_storage, no_storage, no_storage, no_storage};  // by layout
-    Layout layout = row_major;                                                                   // the one to keep
+    std::array<StorageId, layout_count> copies{no_storage, no_storage, no_storage, no_storage,
+                                               no_storage};  // by layout
+    Layout layout = row_major;                               // the one to keep
     bool is_kept = false;
     bool has_row_major_reader = false;
     int last_group = -1;
@@ -74,11 +75,6 @@ class Scheduler {
            backend::family_of(node.op) == backend::Family::elementwise;
   }
 
-  // A parameter in panels is unpacked for anything but a product.
-  Operand read_for_chain_or_primitive(NodeId id) {
-    return read(id, layout_of(id) == activation_panels ? activation_panels : row_major);
-  }
-
   void add_kernel(const Group& group) {
     const Node& first = graph_[group.front()];
     if (first.op == Op::matmul) {
@@ -88,11 +84,45 @@ class Scheduler {
     } else if (is_update(first)) {
       finish(update_of(group.front(), false), group);
     } else {
-      Primitive primitive{.node = first, .inputs = {}, .output = {}};
-      for (const NodeId input : first.operands()) primitive.inputs.push_back(read_for_chain_or_primitive(input));
-      primitive.output = write(group.front());
-      finish(std::move(primitive), group);
+      finish(works_on_images(first.op) ? on_images(group) : primitive_of(group.front()), group);
     }
+  }
+
+  Primitive primitive_of(NodeId id) {
+    const Node& node = graph_[id];
+    // Whole samples lie alike in either order, so a data set need not be converted to pick a batch from it.
+    const bool keeps_channels_last =
+        node.op == Op::index_select && node.attributes[0] == 0 && layout_of(node.inputs[0]) == channels_last;
+    Primitive primitive{.node = node, .inputs = {}, .output = {}};
+    for (const NodeId input : node.operands()) {
+      const bool is_taken = keeps_channels_last || layout_of(input) == activation_panels;
+      primitive.inputs.push_back(read(input, is_taken ? layout_of(input) : row_major));
+    }
+    primitive.output = write(id, keeps_channels_last ? channels_last : row_major);
+    return primitive;
+  }
+
+  Primitive on_images(const Group& group) {
+    const NodeId id = group.front();
+    const Node& node = graph_[id];
+    const Layout layout = image_layout(node.shape);
+    if (node.op == Op::conv) keep_parameter_in(node.inputs[1], image_layout(graph_[node.inputs[1]].shape));
+
+    Primitive primitive{.node = node, .inputs = {}, .output = {}};
+    for (const NodeId input : node.operands())
+      primitive.inputs.push_back(read(input, image_layout(graph_[input].shape)));
+    for (std::size_t i = 1; i < group.size(); ++i) {
+      const Node& next = graph_[group[i]];
+      const NodeId other = next.inputs[next.inputs[0] == group[i - 1] ? 1 : 0];
+      if (next.op != Op::add) primitive.finish.activation = next.op;
+      if (next.input_count == 1) continue;
+      (next.op == Op::add ? primitive.finish.addend : primitive.finish.gate) = read(other, layout).storage;
+    }
+    primitive.output = write(group.back(), layout);
+    if (const auto second = static_cast<NodeId>(id + 1); has_second_result(node.op) && graph_.is_needed(second)) {
+      primitive.second = write(second, layout).storage;
+    }
+    return primitive;
   }
 
   static bool is_update(const Node& node) { return backend::family_of(node.op) == backend::Family::update; }
@@ -119,32 +149,53 @@ class Scheduler {
     finish(std::move(product), group);
   }
 
-  // A parameter first met here takes the target's layout for good.
   Layout right_operand_layout(const Node& product) {
     const NodeId id = product.inputs[1];
-    if (Stored& value = values_[id]; graph_[id].parameter && value.layout == row_major) {
-      const Layout better = target_.weight_layout(graph_[id], product.attributes[1] != 0);
-      ensure_copy(id, better);
-      value.layout = better;
-    }
+    keep_parameter_in(id, target_.weight_layout(graph_[id], product.attributes[1] != 0));
     return layout_of(id);
+  }
+
+  // A parameter takes the layout of the first kernel that wants one, for good.
+  void keep_parameter_in(NodeId id, Layout layout) {
+    if (!graph_[id].parameter || values_[id].layout != row_major) return;
+    ensure_copy(id, layout);
+    values_[id].layout = layout;
   }
 
   Chain chain_of(const Group& group) {
     const bool follows_product = graph_[group.front()].op == Op::matmul;
+    const Layout order = order_of(group);
     const auto keep = [&](NodeId id) {
       if (!fusion_.is_stored[id]) return Operand{};
       const bool is_free = follows_product && !values_[id].is_kept && !values_[id].has_row_major_reader;
-      return write(id, is_free ? target_.activation_layout(graph_[id]) : row_major);
+      return write(id, is_free ? target_.activation_layout(graph_[id]) : order);
     };
-    const ChainMemory memory{.read = [&](NodeId id) { return read_for_chain_or_primitive(id); }, .write = keep};
-    return make_chain(graph_, group, memory, target_.hoists_invariants());
+    // A parameter in panels is unpacked for anything but a product.
+    const auto fetch = [&](NodeId id) {
+      const Layout layout = layout_of(id);
+      return read(id, layout == activation_panels || layout == channels_last ? layout : row_major);
+    };
+    return make_chain(graph_, group, {fetch, keep, order}, target_.hoists_invariants());
+  }
+
+  // A chain follows its operands into channels-last, unless it numbers its elements, or is the copy that a read makes.
+  [[nodiscard]] Layout order_of(const Group& group) const {
+    bool follows = false;
+    for (const NodeId id : group) {
+      const Node& node = graph_[id];
+      const bool is_copy = node.op == Op::cast && node.dtype == graph_[node.inputs[0]].dtype;
+      if (node.input_count == 0 || is_copy || node.op == Op::permute) return row_major;
+      for (const NodeId input : node.operands()) follows |= layout_of(input) == channels_last;
+    }
+    return follows ? image_layout(graph_[group.front()].shape) : row_major;
   }
 
   // An update's results are the nodes from its own on, in the order of the inputs that they replace.
   Update update_of(NodeId id, bool is_fused) {
     const Node& node = graph_[id];
-    const Layout layout = layout_of(node.inputs[1]);
+    // An average follows its weight's layout, which is then never converted.
+    const bool follows = node.op == Op::blend && layout_of(node.inputs[0]) != activation_panels;
+    const Layout layout = layout_of(node.inputs[follows ? 0 : 1]);
     Update update;
     update.op = node.op;
     update.first_scalar = node.first_scalar;
@@ -213,7 +264,9 @@ class Scheduler {
 
   Operand convert(const Operand& from, const Operand& to) {
     const char* verb = from.layout == to.layout ? "copy" : to.layout == row_major ? "unpack" : "pack";
-    append({Conversion{from, to}, fmt::format("{} {}", verb, to_string(to.shape)), {from.storage}, {to.storage}});
+    Kernel kernel{Conversion{from, to}, fmt::format("{} {}", verb, to_string(to.shape)), {from.storage}, {to.storage}};
+    if ((from.layout == channels_last) != (to.layout == channels_last)) kernel.work = make_reordering(from, to);
+    append(std::move(kernel));
     return to;
   }
 
@@ -274,7 +327,7 @@ class Scheduler {
 }  // namespace
 
 Schedule make_schedule(const backend::Program& program, const Target& target) {
-  const Graph graph(program);
+  const Graph graph(program, target);
   return Scheduler(graph, target).run();
 }
 

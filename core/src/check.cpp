@@ -40,6 +40,12 @@ void check_same_device(std::string_view op, const Tensor& a, const Tensor& b) {
   if (a.device() != b.device()) fail(op, "expected one device, got {} and {}", a.device(), b.device());
 }
 
+void check_alike(std::string_view op, const Tensor& a, const Tensor& b) {
+  check_floating(op, a);
+  check_same_device(op, a, b);
+  if (a.dtype() != b.dtype()) fail(op, "expected one dtype, got {} and {}; convert with to()", a.dtype(), b.dtype());
+}
+
 Shape broadcast(std::string_view op, const Shape& a, const Shape& b) {
   const bool a_is_longer = a.rank() >= b.rank();
   Shape result = a_is_longer ? a : b;

@@ -45,6 +45,8 @@ std::bitset<max_rank> checked_dims(std::string_view op, const Dims& dims, const 
 void check_shape(std::string_view op, const Shape& shape);
 void check_floating(std::string_view op, const Tensor& tensor);
 void check_same_device(std::string_view op, const Tensor& a, const Tensor& b);
+/// Both floating, of one dtype, on one device.
+void check_alike(std::string_view op, const Tensor& a, const Tensor& b);
 
 Shape broadcast(std::string_view op, const Shape& a, const Shape& b);
 

@@ -16,6 +16,7 @@ constexpr int max_threads = 1024;
 
 std::atomic<int> chosen_threads{0};
 std::atomic<bool> is_tf32_allowed{false};
+std::atomic<bool> is_winograd_allowed{true};
 constinit thread_local bool flush_every_op = false;
 
 int default_threads() {
@@ -61,6 +62,13 @@ void set_allow_tf32(bool allowed) {
 }
 
 bool allow_tf32() { return is_tf32_allowed.load(std::memory_order_relaxed); }
+
+void set_allow_winograd(bool allowed) {
+  flush();
+  is_winograd_allowed.store(allowed, std::memory_order_relaxed);
+}
+
+bool allow_winograd() { return is_winograd_allowed.load(std::memory_order_relaxed); }
 
 void release_cached_memory() {
   for (detail::Tape* tape : detail::thread_tapes()) tape->release_memory();

@@ -38,8 +38,9 @@ void Executor::salvage(const Recording& recording) {
     const backend::Node node = nodes[i];
     if (!is_wanted[i] || values[i]->pending_on() == nullptr) continue;
     const bool is_optimizers = is_update(node) && node.op != backend::Op::assign;
-    if (!is_optimizers && try_alone(recording, i)) {
-      settle(i, values[i]->storage());
+    const std::size_t last = backend::has_second_result(node.op) ? i + 1 : i;
+    if (!is_optimizers && try_alone(recording, i, last)) {
+      for (std::size_t result = i; result <= last; ++result) settle(result, values[result]->storage());
     } else if (is_update(node)) {
       // Its results are the nodes from its own on, in the order of the inputs that they replace.
       for (int k = 1; k < node.input_count; ++k) settle(i + k - 1, values[node.inputs[k]]->storage());
@@ -49,11 +50,11 @@ void Executor::salvage(const Recording& recording) {
   }
 }
 
-bool Executor::try_alone(const Recording& recording, std::size_t node) {
+bool Executor::try_alone(const Recording& recording, std::size_t first, std::size_t last) {
   Recording start = recording;
-  start.nodes = recording.nodes.first(node + 1);
+  start.nodes = recording.nodes.first(last + 1);
   for (backend::Node& earlier : start.nodes) earlier.live = earlier.op == backend::Op::input;
-  start.nodes.back().live = true;
+  for (backend::Node& wanted : start.nodes.subspan(first)) wanted.live = true;
   try {
     execute(start);
   } catch (const std::exception&) {
@@ -65,7 +66,7 @@ bool Executor::try_alone(const Recording& recording, std::size_t node) {
 void Executor::execute(const Recording& recording) {
   try {
     bind_inputs(recording);
-    const auto& plan = plans_.find({recording.nodes, {num_threads(), allow_tf32()}}, *stream_);
+    const auto& plan = plans_.find({recording.nodes, {num_threads(), allow_tf32(), allow_winograd()}}, *stream_);
     const backend::MemoryNeeds& needs = plan->memory();
     allocate(needs);
 

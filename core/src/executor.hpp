@@ -37,7 +37,7 @@ class Executor {
   void reset_counts() { plans_.reset_counts(); }
 
  private:
-  bool try_alone(const Recording& recording, std::size_t node);
+  bool try_alone(const Recording& recording, std::size_t first, std::size_t last);
   void execute(const Recording& recording);
   void bind_inputs(const Recording& recording);
   void allocate(const backend::MemoryNeeds& needs);

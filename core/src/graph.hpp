@@ -11,7 +11,7 @@
 
 namespace hayate::detail {
 
-inline constexpr int max_graph_inputs = 2;
+inline constexpr int max_graph_inputs = 3;
 
 /// One for each input, undefined where none is needed. The walk sums it over broadcast dimensions and converts it to
 /// the input's dtype and device, so that rules need not.

@@ -15,19 +15,36 @@ Tensor record_on(Device device, const Call& call, const Shape& shape, DType dtyp
   return result;
 }
 
+using Values = std::array<Value*, backend::max_inputs>;
+
+Values values_on_one_device(Op op, std::initializer_list<Input> inputs) {
+  Values values{};
+  std::ranges::transform(inputs, values.begin(), &Input::value);
+  for (const Input& input : inputs) {
+    if (input.value->device != values[0]->device) {
+      fail(backend::name_of(op), "expected one device, got {} and {}", values[0]->device, input.value->device);
+    }
+  }
+  return values;
+}
+
 }  // namespace
 
 Tensor record(Op op, std::initializer_list<Input> inputs, const Shape& shape, DType dtype,
               backend::Attributes attributes, std::initializer_list<ScalarWord> scalars) {
-  std::array<Value*, backend::max_inputs> values{};
-  std::ranges::transform(inputs, values.begin(), &Input::value);
-  const Device device = values[0]->device;
-  for (const Input& input : inputs) {
-    if (input.value->device != device) {
-      fail(backend::name_of(op), "expected one device, got {} and {}", device, input.value->device);
-    }
-  }
-  return record_on(device, {op, {values.data(), inputs.size()}, attributes, scalars}, shape, dtype);
+  const Values values = values_on_one_device(op, inputs);
+  return record_on(values[0]->device, {op, {values.data(), inputs.size()}, attributes, scalars}, shape, dtype);
+}
+
+std::pair<Tensor, Tensor> record_both(Op op, std::initializer_list<Input> inputs, const Shape& shape, DType dtype,
+                                      backend::Attributes attributes, std::initializer_list<ScalarWord> scalars) {
+  const Values values = values_on_one_device(op, inputs);
+  check_shape(backend::name_of(op), shape);
+  Tape& tape = tape_for(values[0]->device);
+  auto [first, second] = tape.record_both({op, {values.data(), inputs.size()}, attributes, scalars}, shape, dtype);
+  std::pair results{TensorAccess::wrap(std::move(first)), TensorAccess::wrap(std::move(second))};
+  if (flushes_every_op()) tape.flush();
+  return results;
 }
 
 Tensor generate(Op op, const Shape& shape, DType dtype, Device device, std::initializer_list<ScalarWord> scalars) {
@@ -36,7 +53,7 @@ Tensor generate(Op op, const Shape& shape, DType dtype, Device device, std::init
 
 void record_update(Op op, const Tensor& gradient, std::initializer_list<Tensor*> targets,
                    std::initializer_list<ScalarWord> scalars) {
-  std::array<Value*, backend::max_inputs> values{&value_of(gradient)};
+  Values values{&value_of(gradient)};
   std::ranges::transform(targets, values.begin() + 1, [](const Tensor* target) { return &value_of(*target); });
   Tape& tape = tape_for(gradient.device());
   Tape::Updated results = tape.record_update({op, {values.data(), targets.size() + 1}, {}, scalars});
@@ -46,8 +63,8 @@ void record_update(Op op, const Tensor& gradient, std::initializer_list<Tensor*>
 
 void connect(Tensor& result, std::initializer_list<const Tensor*> inputs, Ref<GraphNode> node) {
   for (std::size_t i = 0; const Tensor* input : inputs) {
-    const Ref<GraphNode>& source = slot_of(*input).node;
-    node->inputs[i++] = source;
+    Ref<GraphNode>& source = node->inputs[i++];
+    if (input->defined()) source = slot_of(*input).node;
     if (!source) continue;
     node->depth = std::max(node->depth, source->depth + 1);
     if (source->is_spent()) node->mark_spent();

@@ -27,6 +27,11 @@ struct Input {
 Tensor record(Op op, std::initializer_list<Input> inputs, const Shape& shape, DType dtype,
               backend::Attributes attributes = {}, std::initializer_list<ScalarWord> scalars = {});
 
+/// The same for a primitive with a second result.
+std::pair<Tensor, Tensor> record_both(Op op, std::initializer_list<Input> inputs, const Shape& shape, DType dtype,
+                                      backend::Attributes attributes = {},
+                                      std::initializer_list<ScalarWord> scalars = {});
+
 /// The same for a primitive without inputs.
 Tensor generate(Op op, const Shape& shape, DType dtype, Device device, std::initializer_list<ScalarWord> scalars);
 
@@ -58,7 +63,7 @@ class RuleNode final : public GraphNode {
 
 void connect(Tensor& result, std::initializer_list<const Tensor*> inputs, Ref<GraphNode> node);
 
-/// Makes `rule` turn the result's gradient into a Tensor for one input, or Gradients for two. It should capture
+/// Makes `rule` turn the result's gradient into a Tensor for one input, or Gradients for more. It should capture
 /// detached tensors only, and no more than it needs: a flush before backward() stores them all.
 template <class Rule>
 void attach_gradient(Tensor& result, std::initializer_list<const Tensor*> inputs, Rule rule) {

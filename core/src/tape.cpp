@@ -16,6 +16,15 @@ Ref<Value> Tape::record(const Call& call, const Shape& shape, DType dtype) {
   return append(call, shape, dtype);
 }
 
+std::array<Ref<Value>, 2> Tape::record_both(const Call& call, const Shape& shape, DType dtype) {
+  borrow_inputs(call);
+  const std::lock_guard lock(mutex_);
+  if (is_full()) flush_locked();
+  Ref<Value> first = append(call, shape, dtype);
+  Ref<Value> second = append({backend::Op::state, std::array{first.get()}, {1}, {}}, shape, dtype);
+  return {std::move(first), std::move(second)};
+}
+
 Tape::Updated Tape::record_update(const Call& call) {
   borrow_inputs(call);
   const std::lock_guard lock(mutex_);

@@ -31,13 +31,15 @@ class Tape {
   static constexpr std::size_t max_pinned_bytes = std::size_t{64} << 20;
 
   /// The new parameter and the new state, in the order of the inputs that they replace.
-  using Updated = std::array<Ref<Value>, backend::max_inputs - 1>;
+  using Updated = std::array<Ref<Value>, 4>;
 
   explicit Tape(Device device);
 
   [[nodiscard]] Device device() const { return device_; }
 
   Ref<Value> record(const Call& call, const Shape& shape, DType dtype);
+  /// For a primitive with a second result.
+  std::array<Ref<Value>, 2> record_both(const Call& call, const Shape& shape, DType dtype);
   Updated record_update(const Call& call);
 
   void flush();

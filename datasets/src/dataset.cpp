@@ -5,7 +5,9 @@
 #include <string_view>
 #include <utility>
 
+#include "hayate/ops/creation.hpp"
 #include "hayate/ops/elementwise.hpp"
+#include "hayate/ops/random.hpp"
 
 namespace hayate::datasets {
 namespace {
@@ -27,7 +29,14 @@ std::int64_t bytes_of(const Tensor& tensor) {
   return tensor.numel() * static_cast<std::int64_t>(size_of(tensor.dtype()));
 }
 
-Batch moved(const Batch& batch, Device device) { return {batch.inputs.to(device), batch.targets.to(device)}; }
+Shape without_batch(const Shape& all) {
+  Shape one;
+  for (int dim = 1; dim < all.rank(); ++dim) one.push_back(all[dim]);
+  return one;
+}
+
+// A loader's shuffles take the draws from 0 up.
+constexpr std::uint64_t first_draw = std::uint64_t{1} << 63;
 
 }  // namespace
 
@@ -59,19 +68,26 @@ Dataset from_images(const Tensor& pixels, const Tensor& labels, int classes) {
 }
 
 Dataset::Dataset(Batch stored, Encoding encoding, std::optional<int> classes, Device device)
-    : stored_(std::move(stored)), encoding_(encoding), classes_(classes), device_(device) {}
+    : stored_(std::move(stored)),
+      sample_shape_(without_batch(stored_.inputs.shape())),
+      encoding_(encoding),
+      classes_(classes),
+      device_(device) {}
 
 std::int64_t Dataset::size() const { return stored_.inputs.size(0); }
 
-Shape Dataset::sample_shape() const {
-  const Shape all = stored_.inputs.shape();
-  Shape one;
-  for (int dim = 1; dim < all.rank(); ++dim) one.push_back(all[dim]);
-  return one;
+Shape Dataset::sample_shape() const { return sample_shape_; }
+
+template <class Change>
+Dataset Dataset::mapped(Change change) const {
+  Dataset changed = *this;
+  changed.stored_ = {change(stored_.inputs), change(stored_.targets)};
+  if (is_random()) changed.uniform_ = change(uniform_);
+  return changed;
 }
 
 Dataset Dataset::slice(std::int64_t start, std::int64_t end) const {
-  return {stored_range(start, end), encoding_, classes_, device_};
+  return mapped([&](const Tensor& rows) { return rows.slice(0, start, end); });
 }
 
 Dataset Dataset::take(std::int64_t count) const {
@@ -82,23 +98,56 @@ Dataset Dataset::take(std::int64_t count) const {
 Dataset Dataset::to(Device device) const {
   const bool moves = device != storage_device() &&
                      bytes_of(stored_.inputs) + bytes_of(stored_.targets) <= available_memory(device) / 2;
-  return {moves ? moved(stored_, device) : stored_, encoding_, classes_, device};
+  Dataset there = moves ? mapped([&](const Tensor& rows) { return rows.to(device); }) : *this;
+  there.device_ = device;
+  return there;
 }
 
-Batch Dataset::batch(std::int64_t start, std::int64_t end) const { return decode(stored_range(start, end)); }
+Dataset Dataset::transformed(const std::vector<Transform>& transforms) const {
+  std::vector<Transform> all = transforms_ ? *transforms_ : std::vector<Transform>{};
+  all.insert(all.end(), transforms.begin(), transforms.end());
+  std::int64_t draws = 0;
+  for (const Transform& transform : all) {
+    if (!transform.apply || transform.draws < 0) throw Error("transformed", "expected a function, and 0 or more draws");
+    draws += transform.draws;
+  }
+
+  Dataset result = *this;
+  result.transforms_ = std::make_shared<const std::vector<Transform>>(std::move(all));
+  if (draws > 0) result.uniform_ = rand({size(), draws}, 0, first_draw, storage_device());
+  // Recorded and dropped, which finds the shape and any error, and computes nothing.
+  result.sample_shape_ = without_batch(result.batch(0, 1).inputs.shape());
+  return result;
+}
+
+Dataset Dataset::redrawn(std::uint64_t seed, std::uint64_t epoch) const {
+  Dataset result = *this;
+  if (is_random()) result.uniform_ = rand(uniform_.shape(), seed, first_draw + epoch, storage_device());
+  return result;
+}
+
+Batch Dataset::batch(std::int64_t start, std::int64_t end) const { return slice(start, end).decoded(); }
 
 Batch Dataset::batch(const Tensor& rows) const {
-  return decode({stored_.inputs.index_select(0, rows), stored_.targets.index_select(0, rows)});
+  return mapped([&](const Tensor& all) { return all.index_select(0, rows); }).decoded();
 }
 
-Batch Dataset::stored_range(std::int64_t start, std::int64_t end) const {
-  return {stored_.inputs.slice(0, start, end), stored_.targets.slice(0, start, end)};
-}
+Batch Dataset::decoded() const {
+  const auto there = [&](const Tensor& rows) { return rows.device() == device_ ? rows : rows.to(device_); };
+  Batch batch{there(stored_.inputs), there(stored_.targets)};  // Before pixels grow fourfold.
+  if (encoding_ == Encoding::pixels) batch.inputs = batch.inputs.to(float32) / 255;
+  if (!transforms_) return batch;
 
-Batch Dataset::decode(Batch stored) const {
-  if (device_ != storage_device()) stored = moved(stored, device_);  // Before pixels grow fourfold.
-  if (encoding_ == Encoding::pixels) stored.inputs = stored.inputs.to(float32) / 255;
-  return stored;
+  const Tensor uniform = is_random() ? there(uniform_) : zeros({size(), 0}, {.device = device_});
+  for (std::int64_t used = 0; const Transform& transform : *transforms_) {
+    batch.inputs = transform.apply(batch.inputs, uniform.slice(1, used, used + transform.draws));
+    used += transform.draws;
+    if (batch.inputs.dim() == 0 || batch.inputs.size(0) != size()) {
+      throw Error("transformed",
+                  fmt::format("a transform turned {} samples into shape {}", size(), to_string(batch.inputs.shape())));
+    }
+  }
+  return batch;
 }
 
 }  // namespace hayate::datasets

@@ -18,8 +18,8 @@ std::int64_t count_batches(std::int64_t samples, const LoaderOptions& options) {
 }
 
 // A loader that does not need a draw takes none, so adding an evaluation leaves the run's other random numbers alone.
-std::optional<std::uint64_t> shuffle_seed(const LoaderOptions& options) {
-  if (!options.shuffle) return std::nullopt;
+std::uint64_t seed_for(const Dataset& dataset, const LoaderOptions& options) {
+  if (!options.shuffle && !dataset.is_random()) return 0;
   return options.seed ? *options.seed : random_seed();
 }
 
@@ -29,24 +29,25 @@ Loader::Loader(const Dataset& dataset, const LoaderOptions& options)
     : dataset_(options.device ? dataset.to(*options.device) : dataset),
       batch_size_(options.batch_size),
       size_(count_batches(dataset.size(), options)),
-      shuffle_seed_(shuffle_seed(options)) {}
+      shuffles_(options.shuffle),
+      seed_(seed_for(dataset, options)) {}
 
 Loader::Iterator Loader::begin() {
   Tensor order;
-  if (shuffle_seed_) order = randperm(dataset_.size(), *shuffle_seed_, next_epoch_).to(dataset_.storage_device());
-  ++next_epoch_;
+  if (shuffles_) order = randperm(dataset_.size(), seed_, next_epoch_).to(dataset_.storage_device());
+  Dataset of_epoch = dataset_.redrawn(seed_, next_epoch_++);
   // With nothing left pending, the first step has the same plan as the rest.
   flush();
-  return {*this, std::move(order)};
+  return {*this, std::move(of_epoch), std::move(order)};
 }
 
-Loader::Iterator::Iterator(const Loader& loader, Tensor order) : loader_(&loader), order_(std::move(order)) {}
+Loader::Iterator::Iterator(const Loader& loader, Dataset dataset, Tensor order)
+    : loader_(&loader), dataset_(std::move(dataset)), order_(std::move(order)) {}
 
 Batch Loader::Iterator::operator*() const {
   const std::int64_t start = index_ * loader_->batch_size_;
   const std::int64_t end = start + loader_->batch_size_;
-  const Dataset& dataset = loader_->dataset_;
-  return order_.defined() ? dataset.batch(order_.slice(0, start, end)) : dataset.batch(start, end);
+  return order_.defined() ? dataset_.batch(order_.slice(0, start, end)) : dataset_.batch(start, end);
 }
 
 Loader::Iterator& Loader::Iterator::operator++() {

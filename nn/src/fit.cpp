@@ -59,15 +59,37 @@ RunLength run_length(const FitOptions& options, std::int64_t steps_per_epoch) {
   return {epochs, epochs * steps_per_epoch, steps_per_epoch};
 }
 
-// The batch, the outputs and the loss all die here, before step() flushes: a value with a live handle must be stored,
+// The batch and the outputs die here, before step() flushes: a value with a live handle must be stored,
 // which would keep the planner from fusing through it.
-void record_forward_and_backward(Module& model, const datasets::Loader::Iterator& position, const LossFunction& loss,
-                                 MetricSums& sums) {
+StepResult record_forward_and_backward(Module& model, const datasets::Loader::Iterator& position,
+                                       const LossFunction& loss, MetricSums& sums) {
   const auto [inputs, targets] = *position;
   const Tensor outputs = model(inputs);
   const Tensor value = mean_loss("fit", loss, outputs, targets);
   sums.add(check_finite_loss(value), outputs, targets);
   value.backward();
+  return {.samples = targets.size(0), .loss = value.detach()};
+}
+
+void take_step(Optimizer& optimizer, StepResult result, const FitOptions& options) {
+  if (!options.on_step_end) result.loss = {};
+  options.average != nullptr ? optimizer.step(*options.average) : optimizer.step();
+  if (options.scheduler != nullptr) options.scheduler->step();
+  if (options.on_step_end) options.on_step_end(result);
+}
+
+Metrics validate(Module& model, const datasets::Dataset& data, const LossFunction& loss, MovingAverage* average) {
+  if (average == nullptr) return evaluate(model, data, loss);
+  average->swap();
+  Metrics metrics;
+  try {
+    metrics = evaluate(model, data, loss);
+  } catch (...) {
+    average->swap();
+    throw;
+  }
+  average->swap();
+  return metrics;
 }
 
 }  // namespace
@@ -80,7 +102,12 @@ History fit(Module& model, const datasets::Dataset& data, Optimizer& optimizer, 
   if (options.validation) check_positive("fit", "the number of validation samples", options.validation->size());
 
   const Device device = device_of(model, data);
-  datasets::Loader loader{data, {.batch_size = options.batch_size, .shuffle = options.shuffle, .device = device}};
+  datasets::Loader loader{
+      data,
+      {.batch_size = options.batch_size, .shuffle = options.shuffle, .drop_last = options.drop_last, .device = device}};
+  if (loader.size() == 0) {
+    throw Error("fit", fmt::format("drop_last leaves no batch of {} from {} samples", options.batch_size, data.size()));
+  }
   const auto validation = options.validation ? std::optional(options.validation->to(device)) : std::nullopt;
   const RunLength length = run_length(options, loader.size());
   const ModeGuard mode(model, true);
@@ -96,10 +123,10 @@ History fit(Module& model, const datasets::Dataset& data, Optimizer& optimizer, 
     model.train();  // A callback may have left it in evaluation mode.
     auto position = loader.begin();
     for (std::int64_t step = 0; step < result.steps; ++step, ++position) {
-      record_forward_and_backward(model, position, loss, sums);
+      StepResult recorded = record_forward_and_backward(model, position, loss, sums);
       has_updated = has_updated || std::ranges::any_of(optimizer.parameters(), &Tensor::has_grad);
-      optimizer.step();
-      ++history.steps;
+      recorded.step = ++history.steps;
+      take_step(optimizer, std::move(recorded), options);
       // Nothing is pending now, so this read cannot move a flush and change the rounding.
       if (progress.bar_is_due()) progress.draw_bar(epoch, history.steps, sums.read().loss);
     }
@@ -110,7 +137,7 @@ History fit(Module& model, const datasets::Dataset& data, Optimizer& optimizer, 
                   "none of the optimizer's parameters got a gradient; was it made from this model's parameters()?");
     }
 
-    if (validation) result.validation = evaluate(model, *validation, loss);
+    if (validation) result.validation = validate(model, *validation, loss, options.average);
     history.train_seconds += result.train_seconds;
     history.epochs.push_back(result);
     progress.print(result);

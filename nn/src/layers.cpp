@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
+#include "default_parameters.hpp"
 #include "hayate/core.hpp"
-#include "hayate/nn/init.hpp"
 
 namespace hayate::nn {
 
@@ -14,13 +12,7 @@ Dense::Dense(std::int64_t in_features, std::int64_t out_features, DenseOptions o
     throw Error("dense",
                 fmt::format("expected positive numbers of features, got {} in and {} out", in_features, out_features));
   }
-  const double bound = 1 / std::sqrt(static_cast<double>(in_features));
-  weight = Parameter(zeros({out_features, in_features}));
-  init::uniform(weight, -bound, bound);
-  if (options.bias) {
-    bias = Parameter(zeros({out_features}));
-    init::uniform(bias, -bound, bound);
-  }
+  set_default_parameters(weight, options.bias ? &bias : nullptr, {out_features, in_features});
 }
 
 Tensor Dense::forward(const Tensor& input) {
@@ -40,6 +32,8 @@ void Dense::members(Visitor& visit) {
 }
 
 Tensor ReLU::forward(const Tensor& input) { return relu(input); }
+
+Tensor ReLU6::forward(const Tensor& input) { return relu6(input); }
 
 Dropout::Dropout(double p) : p_(p) {
   if (!(p >= 0 && p <= 1)) throw Error("dropout", fmt::format("expected a probability from 0 to 1, got {}", p));

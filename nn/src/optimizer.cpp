@@ -37,12 +37,22 @@ Optimizer::Optimizer(std::string_view name, const std::vector<Tensor>& parameter
 }
 
 void Optimizer::step() {
+  record_updates();
+  finish_step(steps_ + 1);
+  ++steps_;
+}
+
+void Optimizer::step(MovingAverage& average) {
+  record_updates();
+  average.update();
+  step();  // No gradient is left, so it only flushes and counts.
+}
+
+void Optimizer::record_updates() {
   // Last layer first: its operands are still in cache, and the first layer's weights will be for the next step.
   for (std::size_t index = parameters_.size(); index-- > 0;) {
     if (parameters_[index].has_grad()) update(parameters_[index], index);
   }
-  finish_step(steps_ + 1);
-  ++steps_;
 }
 
 void Optimizer::zero_grad() {
@@ -54,10 +64,17 @@ void Optimizer::set_lr(double lr) {
   lr_ = lr;
 }
 
+void Optimizer::set_momentum(double /*momentum*/) { throw Error(name_, "this optimizer has no momentum"); }
+
 SGD::SGD(const std::vector<Tensor>& parameters, SgdOptions options)
     : Optimizer("sgd", parameters, options.lr), options_(options), states_(this->parameters().size()) {
   check_not_negative("sgd", "momentum", options.momentum);
   check_not_negative("sgd", "weight_decay", options.weight_decay);
+}
+
+void SGD::set_momentum(double momentum) {
+  check_not_negative("sgd", "momentum", momentum);
+  options_.momentum = momentum;
 }
 
 void SGD::update(Tensor& parameter, std::size_t index) {
@@ -71,6 +88,11 @@ Adam::Adam(const std::vector<Tensor>& parameters, AdamOptions options)
   check_decay_rate("adam", "beta2", options.beta2);
   check_not_negative("adam", "eps", options.eps);
   check_not_negative("adam", "weight_decay", options.weight_decay);
+}
+
+void Adam::set_momentum(double momentum) {
+  check_decay_rate("adam", "beta1", momentum);
+  options_.beta1 = momentum;
 }
 
 void Adam::update(Tensor& parameter, std::size_t index) {

@@ -14,6 +14,11 @@ void add_tasks(const planner::Primitive& primitive, TaskBuilder& tasks);
 void add_reduce_tasks(const planner::Primitive& primitive, TaskBuilder& tasks);
 void add_index_tasks(const planner::Primitive& primitive, TaskBuilder& tasks);
 void add_softmax_tasks(const planner::Primitive& primitive, TaskBuilder& tasks);
+void add_conv_tasks(const planner::Primitive& primitive, TaskBuilder& tasks);
+void add_pool_tasks(const planner::Primitive& primitive, TaskBuilder& tasks);
+void add_norm_tasks(const planner::Primitive& primitive, TaskBuilder& tasks);
+void add_lrn_tasks(const planner::Primitive& primitive, TaskBuilder& tasks);
+void add_crop_tasks(const planner::Primitive& primitive, TaskBuilder& tasks);
 void add_check_tasks(const planner::Primitive& primitive, TaskBuilder& tasks);
 
 }  // namespace hayate::cpu

@@ -191,7 +191,7 @@ void multiply_into(const planner::Update& update, const Frame& frame, Multiplier
   const Panels& panels = multiplier.panels();
   const UpdateTargets<float> targets(update, frame);
   with_rule<Vector>(update, frame, part, [&]<class Rule>(const Rule& rule) HWY_ATTR {
-    if constexpr (!std::is_same_v<Rule, AssignRule<Vector>>) {
+    if constexpr (!std::is_same_v<Rule, AssignRule<Vector>> && !std::is_same_v<Rule, BlendRule<Vector>>) {
       UpdateSink<Rule> sink{&rule, targets};
       multiplier.run(part, [&](Index panel, Range rows, TileSink tile) HWY_ATTR {
         sink.start = panels.offset(panel, rows.begin);

@@ -84,7 +84,7 @@ class Panels {
 };
 
 inline std::size_t stored_bytes(const planner::Operand& operand) {
-  if (operand.layout != backend::Layout::row_major) return Panels(operand).bytes();
+  if (planner::is_in_panels(operand.layout)) return Panels(operand).bytes();
   return static_cast<std::size_t>(operand.shape.numel()) * size_of(operand.dtype);
 }
 

@@ -172,7 +172,8 @@ void add_fold(const Extent& extent, StorageId in, StorageId out, TaskBuilder& ta
 
 void add_reduction(const planner::Primitive& primitive, TaskBuilder& tasks) {
   const planner::Operand& input = primitive.inputs[0];
-  const auto [first, last] = primitive.node.attributes;
+  const int first = primitive.node.attributes[0];
+  const int last = primitive.node.attributes[1];
   const Extent extent{input.shape.product(0, first), input.shape.product(first, last),
                       input.shape.product(last, input.shape.rank()), input.layout == planner::activation_panels};
   if (extent.outer * extent.inner == 0) return;

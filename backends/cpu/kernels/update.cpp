@@ -31,7 +31,7 @@ void update_float32(const planner::Update& update, const Frame& frame, Part part
   const float* gradient = frame.at<float>(update.gradient);
   const UpdateTargets<float> targets(update, frame);
   with_rule<Vector>(update, frame, part, [&]<class Rule>(const Rule& rule) HWY_ATTR {
-    if (update.parameter.layout == backend::Layout::row_major) {
+    if (!planner::is_in_panels(update.parameter.layout)) {
       const Index count = update.parameter.shape.numel();
       const Range strips = part.of(divide_up(count, strip));
       update_range(rule, gradient, targets, {strips.begin * strip, std::min(strips.end * strip, count)});

@@ -141,7 +141,8 @@ struct ReduceTask {
 
 inline void add_reduce_task(const planner::Primitive& primitive, TaskBuilder& tasks) {
   const planner::Operand& input = primitive.inputs[0];
-  const auto [first, last] = primitive.node.attributes;
+  const int first = primitive.node.attributes[0];
+  const int last = primitive.node.attributes[1];
   ReduceTask task{};
   task.op = primitive.node.op;
   task.dtype = input.dtype;

@@ -26,9 +26,15 @@ void set_flush_every_op(bool enabled);
 void set_num_threads(int threads);
 int num_threads();
 
-/// Lets a GPU's large float32 products round their operands to TF32's 10 bits, for the whole process. Off by default.
+/// Lets a GPU's large float32 products, and cuDNN, round their operands to TF32's 10 bits, for the whole process. Off
+/// by default.
 void set_allow_tf32(bool allowed);
 bool allow_tf32();
+
+/// Lets float32 convolutions use Winograd's algorithm where it is faster, for the whole process. Their relative error
+/// is then a few times 1e-6 instead of 1e-7. On by default.
+void set_allow_winograd(bool allowed);
+bool allow_winograd();
 
 /// Returns this thread's working memory, and the freed blocks kept for reuse, to the system.
 void release_cached_memory();

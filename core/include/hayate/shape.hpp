@@ -68,6 +68,15 @@ class Dims {
   Shape dims_;
 };
 
+/// A height and a width, or one number for both.
+struct Size2d {
+  Size2d(std::int64_t both) : height(both), width(both) {}  // NOLINT(google-explicit-constructor): .padding = 2
+  Size2d(std::int64_t rows, std::int64_t columns) : height(rows), width(columns) {}
+
+  std::int64_t height;
+  std::int64_t width;
+};
+
 /// As in `[32, 784]`.
 std::string to_string(const Shape& shape);
 std::ostream& operator<<(std::ostream& out, const Shape& shape);

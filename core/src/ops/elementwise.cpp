@@ -169,6 +169,13 @@ Tensor relu(const Tensor& x) {
   });
 }
 
+Tensor relu6(const Tensor& x) {
+  refuse_bool(Op::relu6, x.dtype());
+  return unary(Op::relu6, x, x.dtype(), Saves::result, [](const Tensor& g, const Tensor& y) {
+    return record(Op::relu6_backward, {g, y}, y.shape(), y.dtype());
+  });
+}
+
 Tensor operator+(const Operand& a, const Operand& b) {
   const Pair x("add", a, b, promoted(a, b));
   Tensor result = x.apply(x.a.dtype() == boolean ? Op::maximum : Op::add);

@@ -26,12 +26,6 @@ Tensor product(const Tensor& a, bool flip_a, const Tensor& b, bool flip_b) {
   return result;
 }
 
-void check_dtypes(std::string_view op, const Tensor& a, const Tensor& b) {
-  check_floating(op, a);
-  check_same_device(op, a, b);
-  if (a.dtype() != b.dtype()) fail(op, "expected one dtype, got {} and {}; convert with to()", a.dtype(), b.dtype());
-}
-
 // [..., features] as [rows, features].
 Tensor as_rows(const Tensor& x) {
   return x.dim() == 2 ? x : x.reshape({x.shape().product(0, x.dim() - 1), x.size(-1)});
@@ -56,7 +50,7 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
     fail("matmul", "cannot multiply shapes {} and {}: the inner sizes {} and {} differ", a.shape(), b.shape(),
          a.size(-1), b.size(0));
   }
-  check_dtypes("matmul", a, b);
+  check_alike("matmul", a, b);
   if (b.dim() == 2) return with_batch_of(a, product(as_rows(a), false, b, false));
   if (a.dim() == 1) return (a * b).sum();
   return with_batch_of(a, product(as_rows(a), false, b.unsqueeze(1), false)).squeeze(-1);
@@ -68,12 +62,12 @@ Tensor linear(const Tensor& input, const Tensor& weight, const Tensor& bias) {
     fail("linear", "expected {} input features for a weight of shape {}, got shape {}", weight.size(1), weight.shape(),
          input.shape());
   }
-  check_dtypes("linear", input, weight);
+  check_alike("linear", input, weight);
   if (bias.defined()) {
     if (bias.shape() != Shape{weight.size(0)}) {
       fail("linear", "expected a bias of shape [{}], got {}", weight.size(0), bias.shape());
     }
-    check_dtypes("linear", input, bias);
+    check_alike("linear", input, bias);
   }
   const Tensor rows = product(as_rows(input), false, weight, true);
   return with_batch_of(input, bias.defined() ? rows + bias : rows);

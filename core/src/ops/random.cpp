@@ -35,8 +35,7 @@ std::uint64_t random_bits(Draw draw, std::uint32_t counter) {
   return std::uint64_t{block.w1} << 32 | block.w0;
 }
 
-Tensor uniform_float32(const Shape& shape, Device device) {
-  const Draw draw = next_draw();
+Tensor uniform_float32(const Shape& shape, Device device, Draw draw = next_draw()) {
   return generate(Op::uniform, shape, float32, device,
                   {ScalarWord::of_integer(static_cast<std::int64_t>(draw.seed)),
                    ScalarWord::of_integer(static_cast<std::int64_t>(draw.number))});
@@ -62,6 +61,11 @@ void manual_seed(std::uint64_t seed) {
 std::uint64_t random_seed() { return random_bits(next_draw(), 0); }
 
 Tensor rand(const Shape& shape, TensorOptions options) { return uniform("rand", shape, options); }
+
+Tensor rand(const Shape& shape, std::uint64_t seed, std::uint64_t draw, Device device) {
+  check_shape("rand", shape);
+  return uniform_float32(shape, device, {seed, draw});
+}
 
 // Box and Muller's transform. The draws are separate statements, since C++ leaves the order of operands open.
 Tensor randn(const Shape& shape, TensorOptions options) {

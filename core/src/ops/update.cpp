@@ -51,6 +51,16 @@ void adam_update(Tensor& parameter, AdamState& state, const AdamOptions& options
       {real(options.lr), real(options.beta1), real(options.beta2), real(options.eps), real(options.weight_decay)});
 }
 
+void blend_update(Tensor& average, const Tensor& value, const BlendOptions& options, Tensor* count) {
+  check_floating("blend", value);
+  if (average.defined() && average.requires_grad()) fail("blend", "expected an average that requires no gradient");
+  prepare("blend", average, value);
+  const std::initializer_list<ScalarWord> scalars{real(options.keep), real(options.gain)};
+  if (count == nullptr) return record_update(Op::blend, value, {&average}, scalars);
+  prepare("blend", *count, {}, int64, value.device());
+  record_update(Op::blend, value, {&average, count}, scalars);
+}
+
 void finish_step(std::int64_t step) {
   for (Tape* tape : thread_tapes()) tape->flush_step(step);
 }

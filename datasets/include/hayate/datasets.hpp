@@ -5,3 +5,4 @@
 #include "hayate/datasets/dataset.hpp"
 #include "hayate/datasets/download.hpp"
 #include "hayate/datasets/loader.hpp"
+#include "hayate/datasets/transforms.hpp"

@@ -37,6 +37,8 @@ class Operand {
 [[nodiscard]] Tensor cos(const Tensor& x);
 [[nodiscard]] Tensor tanh(const Tensor& x);
 [[nodiscard]] Tensor relu(const Tensor& x);
+/// Clamped to [0, 6].
+[[nodiscard]] Tensor relu6(const Tensor& x);
 
 [[nodiscard]] Tensor operator+(const Operand& a, const Operand& b);
 [[nodiscard]] Tensor operator-(const Operand& a, const Operand& b);

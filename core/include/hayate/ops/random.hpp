@@ -16,6 +16,8 @@ void manual_seed(std::uint64_t seed);
 
 /// Uniform in [0, 1).
 [[nodiscard]] Tensor rand(const Shape& shape, TensorOptions options = {});
+/// The same in float32, but fixed by `seed` and `draw` alone, leaving the process's sequence as it is.
+[[nodiscard]] Tensor rand(const Shape& shape, std::uint64_t seed, std::uint64_t draw, Device device = {});
 /// Standard normal.
 [[nodiscard]] Tensor randn(const Shape& shape, TensorOptions options = {});
 /// Integers in [low, high), a range of at most 2^32; int64 by default.

@@ -39,6 +39,15 @@ struct AdamState {
 
 void adam_update(Tensor& parameter, AdamState& state, const AdamOptions& options);
 
+struct BlendOptions {
+  double keep;
+  double gain;
+};
+
+/// average = keep * average + gain * value, with no graph, for running statistics and averaged weights. It adds one to
+/// `count`, an int64 scalar, if that is given.
+void blend_update(Tensor& average, const Tensor& value, const BlendOptions& options, Tensor* count = nullptr);
+
 /// Flushes the updates of an optimizer's step. A data error names the step by this number, counted from 1; 0 says that
 /// training has not begun.
 void finish_step(std::int64_t step);

@@ -19,8 +19,8 @@ using NodeId = std::int16_t;
 /// How a value lies in memory. Core knows only row-major; the planner names the others.
 enum class Layout : std::uint8_t { row_major };
 
-inline constexpr int max_inputs = 5;
-using Attributes = std::array<std::int32_t, 2>;
+inline constexpr int max_inputs = 7;
+using Attributes = std::array<std::int32_t, 5>;
 
 struct Node {
   Shape shape;
@@ -47,6 +47,7 @@ static_assert(std::has_unique_object_representations_v<Node>, "nodes are hashed 
 struct Settings {
   int threads = 1;
   bool allow_tf32 = false;
+  bool allow_winograd = true;
 
   bool operator==(const Settings&) const = default;
 };

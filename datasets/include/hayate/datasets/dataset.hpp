@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <vector>
 
+#include "hayate/datasets/transforms.hpp"
 #include "hayate/tensor.hpp"
 
 namespace hayate::datasets {
@@ -17,7 +20,7 @@ struct Batch {
 class Dataset {
  public:
   [[nodiscard]] std::int64_t size() const;
-  /// The shape of one input, such as [1, 28, 28].
+  /// The shape of one input, such as [1, 28, 28], after any transforms.
   [[nodiscard]] Shape sample_shape() const;
   /// How many classes the labels range over, where that is known.
   [[nodiscard]] std::optional<int> classes() const { return classes_; }
@@ -34,6 +37,13 @@ class Dataset {
   /// Otherwise they stay where they are, and each batch is sent while the step before it runs.
   [[nodiscard]] Dataset to(Device device) const;
 
+  /// The same samples, with `transforms` applied in turn to each batch's inputs, after any that it has already.
+  [[nodiscard]] Dataset transformed(const std::vector<Transform>& transforms) const;
+  /// Whether a transform takes random numbers.
+  [[nodiscard]] bool is_random() const { return uniform_.defined(); }
+  /// The same with the random numbers of this seed and epoch, as a Loader asks for them. Until then both are 0.
+  [[nodiscard]] Dataset redrawn(std::uint64_t seed, std::uint64_t epoch) const;
+
   /// The samples of `slice(start, end)`, as a model takes them.
   [[nodiscard]] Batch batch(std::int64_t start, std::int64_t end) const;
   /// The samples that `rows` names: a vector of int64 on storage_device().
@@ -47,10 +57,15 @@ class Dataset {
   friend Dataset from_tensors(const Tensor& inputs, const Tensor& targets);
   friend Dataset from_images(const Tensor& pixels, const Tensor& labels, int classes);
 
-  [[nodiscard]] Batch stored_range(std::int64_t start, std::int64_t end) const;
-  [[nodiscard]] Batch decode(Batch stored) const;
+  /// With `change` applied to each tensor that has a row for each sample.
+  template <class Change>
+  [[nodiscard]] Dataset mapped(Change change) const;
+  [[nodiscard]] Batch decoded() const;
 
   Batch stored_;
+  std::shared_ptr<const std::vector<Transform>> transforms_;
+  Tensor uniform_;  // [samples, all the transforms' draws], if there are any
+  Shape sample_shape_;
   Encoding encoding_;
   std::optional<int> classes_;
   Device device_;

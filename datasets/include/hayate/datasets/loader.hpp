@@ -14,7 +14,7 @@ struct LoaderOptions {
   bool shuffle = false;                 ///< A new order for each epoch.
   bool drop_last = false;               ///< Leave out a last batch that would be short.
   std::optional<Device> device{};       ///< Of the batches, as by Dataset::to(). By default, the data set's.
-  std::optional<std::uint64_t> seed{};  ///< Of the shuffles. By default random_seed(), drawn at construction.
+  std::optional<std::uint64_t> seed{};  ///< Of shuffles and transforms. By default random_seed(), at construction.
 };
 
 /// A data set as a range of batches: `for (auto [x, y] : loader)` is one epoch.
@@ -34,10 +34,11 @@ class Loader {
 
    private:
     friend class Loader;
-    Iterator(const Loader& loader, Tensor order);
+    Iterator(const Loader& loader, Dataset dataset, Tensor order);
 
     const Loader* loader_;
-    Tensor order_;  // Undefined unless shuffling.
+    Dataset dataset_;  // With this epoch's random numbers.
+    Tensor order_;     // Undefined unless shuffling.
     std::int64_t index_ = 0;
   };
 
@@ -47,7 +48,7 @@ class Loader {
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] const Dataset& dataset() const { return dataset_; }
 
-  /// Starts the next epoch, whose order depends only on the seed and on how many epochs came before.
+  /// Starts the next epoch, whose order and transforms depend only on the seed and on how many came before.
   [[nodiscard]] Iterator begin();
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
 
@@ -55,7 +56,8 @@ class Loader {
   Dataset dataset_;
   std::int64_t batch_size_;
   std::int64_t size_;
-  std::optional<std::uint64_t> shuffle_seed_;
+  bool shuffles_;
+  std::uint64_t seed_;
   std::uint64_t next_epoch_ = 0;
 };
 

@@ -8,6 +8,7 @@
 #include "hayate/datasets/dataset.hpp"
 #include "hayate/nn/module.hpp"
 #include "hayate/nn/optimizer.hpp"
+#include "hayate/nn/schedule.hpp"
 
 namespace hayate::nn {
 
@@ -18,6 +19,12 @@ using LossFunction = std::function<Tensor(const Tensor& outputs, const Tensor& t
 struct Metrics {
   double loss = 0;
   double accuracy = 0;  ///< From 0 to 1. NaN unless the targets are class numbers.
+};
+
+struct StepResult {
+  std::int64_t step = 0;  ///< From 1, over all epochs.
+  std::int64_t samples = 0;
+  Tensor loss;  ///< Of its batch. Reading it waits for the device.
 };
 
 struct EpochResult {
@@ -31,7 +38,7 @@ struct EpochResult {
 struct History {
   std::vector<EpochResult> epochs;
   std::int64_t steps = 0;
-  double train_seconds = 0;  ///< Wall time of the steps and their batches, without validation and callbacks.
+  double train_seconds = 0;  ///< Wall time of the steps and their batches, without validation and on_epoch_end.
 };
 
 /// What fit() writes to std::cout.
@@ -46,7 +53,11 @@ struct FitOptions {
   std::optional<std::int64_t> steps{};  ///< Overrides `epochs`: train for this many steps, over as many as that takes.
   std::int64_t batch_size = 32;
   bool shuffle = true;
+  bool drop_last = false;                         ///< Leave out each epoch's last batch if it is short.
+  LRScheduler* scheduler = nullptr;               ///< Stepped after each of the optimizer's steps.
+  MovingAverage* average = nullptr;               ///< Updated at each step, and swapped in for validation.
   std::optional<datasets::Dataset> validation{};  ///< Evaluated after each epoch.
+  std::function<void(const StepResult&)> on_step_end{};
   std::function<void(const EpochResult&)> on_epoch_end{};
   Verbosity verbosity = Verbosity::progress;
 };

@@ -29,6 +29,11 @@ class ReLU : public Module {
   Tensor forward(const Tensor& input) override;
 };
 
+class ReLU6 : public Module {
+ public:
+  Tensor forward(const Tensor& input) override;
+};
+
 /// In training mode, zeroes each element with probability `p` and scales the rest by 1 / (1 - p).
 class Dropout : public Module {
  public:

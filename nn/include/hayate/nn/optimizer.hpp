@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "hayate/nn/moving_average.hpp"
 #include "hayate/nn/parameter.hpp"
 #include "hayate/ops/update.hpp"
 #include "hayate/tensor.hpp"
@@ -19,12 +20,16 @@ class Optimizer {
 
   /// Updates each parameter that has a gradient, and consumes that gradient, so the usual loop needs no zero_grad().
   void step();
+  /// The same, and updates `average` in the same plan.
+  void step(MovingAverage& average);
   /// Drops gradients that no step() will consume.
   void zero_grad();
 
   [[nodiscard]] double lr() const { return lr_; }
   /// Costs nothing, so a schedule may call it at every step.
   void set_lr(double lr);
+  /// SGD's momentum, or Adam's beta1. An optimizer that has neither throws.
+  virtual void set_momentum(double momentum);
 
   /// How many times step() has run.
   [[nodiscard]] std::int64_t steps() const { return steps_; }
@@ -41,6 +46,8 @@ class Optimizer {
   virtual void update(Tensor& parameter, std::size_t index) = 0;
 
  private:
+  void record_updates();
+
   detail::MemoryRelease memory_release_ = detail::MemoryRelease::armed();
   std::string_view name_;
   std::vector<Tensor> parameters_;
@@ -53,6 +60,8 @@ class SGD final : public Optimizer {
  public:
   explicit SGD(const std::vector<Tensor>& parameters, SgdOptions options = {});
 
+  void set_momentum(double momentum) override;
+
  private:
   void update(Tensor& parameter, std::size_t index) override;
 
@@ -64,6 +73,8 @@ class SGD final : public Optimizer {
 class Adam final : public Optimizer {
  public:
   explicit Adam(const std::vector<Tensor>& parameters, AdamOptions options = {});
+
+  void set_momentum(double momentum) override;
 
  private:
   void update(Tensor& parameter, std::size_t index) override;
