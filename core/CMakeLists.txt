@@ -13,3 +13,6 @@ hayate_add_part(hayate_core
   src/ops/reduce.cpp src/ops/softmax.cpp src/ops/update.cpp src/ops/view.cpp)
 target_include_directories(hayate_core PRIVATE src)
 target_link_libraries(hayate_core PRIVATE hayate_backend_interface Threads::Threads)
+
+# Writing a file whole or not at all, for downloads, weights and users' own files.
+hayate_add_part(hayate_files src/staged_file.cpp)

@@ -6,15 +6,13 @@
 #include <openssl/sha.h>
 
 #include <array>
-#include <cerrno>
-#include <chrono>
 #include <cstdlib>
 #include <new>
 #include <optional>
-#include <random>
 #include <system_error>
 
 #include "hayate/error.hpp"
+#include "hayate/staged_file.hpp"
 #include "readers/download_progress.hpp"
 #include "readers/file.hpp"
 
@@ -42,73 +40,20 @@ std::string sha256_of(const fs::path& path) {
   return hex;
 }
 
-/// A file that no other process writes, beside its destination. It is removed unless it is published.
-class PartialFile {
- public:
-  explicit PartialFile(const fs::path& destination)
-      : destination_(destination),
-        path_(fmt::format("{}.{:08x}.part", destination.string(), std::random_device{}())),
-        file_(std::fopen(path_.c_str(), "wbx")) {
-    if (!file_) refuse_with_errno(destination_, "cannot be written");
-  }
-  ~PartialFile() {
-    std::error_code ignored;
-    fs::remove(path_, ignored);
-  }
-  PartialFile(const PartialFile&) = delete;
-  PartialFile& operator=(const PartialFile&) = delete;
-
-  /// Removes what killed processes have left for `destination`. A live one has written to its file today.
-  static void remove_abandoned(const fs::path& destination) {
-    const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours(24);
-    std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(destination.parent_path(), ignored)) {
-      const fs::path& path = entry.path();
-      const bool is_ours = path.extension() == ".part" && path.stem().stem() == destination.filename();
-      if (is_ours && entry.last_write_time(ignored) < long_ago) fs::remove(path, ignored);
-    }
-  }
-
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
-  /// Returns how much was written. It runs inside libcurl, so an error is left for close() to throw.
-  std::size_t append(const char* bytes, std::size_t count) noexcept {
-    const std::size_t written = std::fwrite(bytes, 1, count, file_.get());
-    if (written < count) write_error_ = errno;
-    return written;
-  }
-
-  void close() {
-    if (std::fclose(file_.release()) != 0) write_error_ = errno;
-    if (write_error_ != 0) refuse_with_errno(destination_, "cannot be written", write_error_);
-  }
-
-  // No fsync(): a file that a crash has damaged fails its checksum at the next use.
-  void publish() const {
-    if (std::rename(path_.c_str(), destination_.c_str()) != 0) refuse_with_errno(destination_, "cannot be written");
-  }
-
- private:
-  fs::path destination_;
-  fs::path path_;
-  File file_;
-  int write_error_ = 0;
-};
-
 std::string url_of(const std::string& mirror, const std::string& name) {
   const Handle<char, curl_free> escaped(curl_easy_escape(nullptr, name.c_str(), 0));
   if (!escaped) throw std::bad_alloc();
   return mirror + (mirror.ends_with('/') ? "" : "/") + escaped.get();
 }
 
-Failure transfer(const std::string& url, PartialFile& output, long stall_seconds, DownloadProgress& progress) {
+Failure transfer(const std::string& url, StagedFile& output, long stall_seconds, DownloadProgress& progress) {
   static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
   std::array<char, CURL_ERROR_SIZE> detail{};
   const Handle<CURL, curl_easy_cleanup> handle(started == CURLE_OK ? curl_easy_init() : nullptr);
   if (!handle) throw Error("download", "libcurl did not start");
 
   const curl_write_callback store = [](char* bytes, std::size_t size, std::size_t count, void* user) {
-    return static_cast<PartialFile*>(user)->append(bytes, size * count);
+    return static_cast<StagedFile*>(user)->append({bytes, size * count}) ? size * count : 0;
   };
   const curl_xferinfo_callback report = [](void* user, curl_off_t total, curl_off_t received, curl_off_t, curl_off_t) {
     static_cast<DownloadProgress*>(user)->update(received, total);
@@ -146,7 +91,7 @@ Failure verify(const fs::path& path, const std::string& expected) {
 /// Trouble with the local disk throws instead, since no other mirror would help.
 Failure try_mirror(const std::string& url, const std::string& sha256, const fs::path& destination,
                    const DownloadOptions& options) {
-  PartialFile partial(destination);
+  StagedFile partial(destination, StagedFile::Replaces::name);  // A link in the cache may lead to a file of the user's.
   DownloadProgress progress(url);
   Failure failure = transfer(url, partial, options.stall_seconds, progress);
   partial.close();
@@ -189,7 +134,7 @@ fs::path download(const RemoteFile& file, const fs::path& folder, const Download
 
   fs::create_directories(folder, error);
   if (error) refuse(in_quotes(folder), "cannot be created: " + error.message());
-  PartialFile::remove_abandoned(destination);
+  StagedFile::remove_abandoned(destination);
   for (const std::string& mirror : file.mirrors) {
     const std::string url = url_of(mirror, file.name);
     const Failure failure = try_mirror(url, file.sha256, destination, options);
