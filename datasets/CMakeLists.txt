@@ -8,9 +8,13 @@ find_package(ZLIB REQUIRED)
 
 # A library of its own, so that a program that reads no files loads none of these dependencies.
 add_library(hayate_readers
+  readers/archive_member.cpp
   readers/array.cpp
   readers/byte_stream.cpp
   readers/catalog.cpp
+  readers/cifar.cpp
+  readers/cifar_records.cpp
+  readers/cifar_search.cpp
   readers/download.cpp
   readers/download_progress.cpp
   readers/file.cpp
@@ -18,6 +22,7 @@ add_library(hayate_readers
   readers/mnist.cpp
   readers/mnist_search.cpp
   readers/npz.cpp
+  readers/tar.cpp
   sample/sample.cpp)
 # Only the headers of hayate_datasets: linking it would copy its objects out of libhayate.
 target_include_directories(hayate_readers PRIVATE . $<TARGET_PROPERTY:hayate_datasets,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -131,9 +131,11 @@ std::string ByteStream::read_header(std::size_t count) {
   return bytes;
 }
 
+std::unique_ptr<ByteStream> open_plain_stream(const fs::path& path) { return std::make_unique<PlainFile>(path); }
+
 std::unique_ptr<ByteStream> open_stream(const fs::path& path) {
   if (read_head(path).starts_with(gzip_magic)) return std::make_unique<GzipFile>(path);
-  return std::make_unique<PlainFile>(path);
+  return open_plain_stream(path);
 }
 
 }  // namespace hayate::datasets

@@ -27,6 +27,8 @@ class ByteStream {
   std::size_t read(std::span<std::uint8_t> buffer);
   /// Reads what is left without keeping it. This is when a container's checksum is verified.
   void skip_to_end();
+  /// The next `count` bytes, or all that are left.
+  std::string read_up_to(std::size_t count);
   /// Passes over `magic`, with which every file of `format` starts.
   void expect_magic(std::string_view magic, std::string_view format);
   /// The next `count` bytes, which the format's header must have.
@@ -38,11 +40,13 @@ class ByteStream {
  private:
   /// Returns 0 only at the end.
   virtual std::size_t read_some(std::span<std::uint8_t> buffer) = 0;
-  std::string read_up_to(std::size_t count);
 
   std::string name_;
   std::int64_t position_ = 0;
 };
+
+/// Reads a file as it is.
+std::unique_ptr<ByteStream> open_plain_stream(const fs::path& path);
 
 /// Reads a plain or a gzipped file. Its first bytes tell which, since browsers unpack files and leave the name alone.
 std::unique_ptr<ByteStream> open_stream(const fs::path& path);

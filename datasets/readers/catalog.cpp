@@ -2,11 +2,12 @@
 
 #include <array>
 #include <cstdlib>
+#include <optional>
 #include <string>
-#include <system_error>
 #include <vector>
 
 #include "hayate/datasets/download.hpp"
+#include "readers/cifar.hpp"
 #include "readers/mnist_search.hpp"
 
 namespace hayate::datasets {
@@ -44,8 +45,30 @@ constexpr Edition fashion = {
                "67da17c76eaffca5446c3361aaab5c3cd6d1c2608764d35dfb1850b086bf8dd5"},
 };
 
+/// A published data set in CIFAR's format.
+struct CifarEdition {
+  std::string_view name;
+  const CifarFormat* format;
+  std::span<const std::string_view> mirrors;
+  std::string_view sha256;  ///< Of the archive.
+};
+
+constexpr std::array<std::string_view, 1> cifar_mirrors = {"https://www.cs.toronto.edu/~kriz/"};
+constexpr CifarEdition ten_classes = {
+    .name = "cifar10",
+    .format = &cifar10_format,
+    .mirrors = cifar_mirrors,
+    .sha256 = "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd",
+};
+constexpr CifarEdition hundred_classes = {
+    .name = "cifar100",
+    .format = &cifar100_format,
+    .mirrors = cifar_mirrors,
+    .sha256 = "58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec",
+};
+
 constexpr std::string_view sample_name = "sample";
-constexpr std::array all_names = {digits.name, fashion.name, sample_name};
+constexpr std::array all_names = {digits.name, fashion.name, ten_classes.name, hundred_classes.name, sample_name};
 
 Splits from_path(const Edition& edition, const fs::path& path) {
   const Edition& other = &edition == &digits ? fashion : digits;
@@ -53,34 +76,48 @@ Splits from_path(const Edition& edition, const fs::path& path) {
                     find_mnist(path, edition.places, other.places));
 }
 
+Splits from_path(const CifarEdition& edition, const fs::path& path, CifarOptions options = {}) {
+  return read_cifar(path, {&edition.format, 1}, options);
+}
+
 // The user's mirror replaces ours, so that a machine on a closed network asks nobody else.
-std::vector<std::string> mirrors_of(const Edition& edition) {
+std::vector<std::string> mirrors_of(const auto& edition) {
   const char* own = std::getenv("HAYATE_MIRROR");
   if (own == nullptr || *own == '\0') return {edition.mirrors.begin(), edition.mirrors.end()};
   return {(fs::path(own) / edition.name).string()};
 }
 
-IdxFiles download_files(const Edition& edition) {
+fs::path download_file(const auto& edition, const std::string& name, std::string_view sha256) {
   const fs::path folder = cache_directory() / edition.name;
-  IdxFiles files;
   try {
-    for (std::size_t i = 0; i < files.size(); ++i) {
-      files[i] =
-          download({std::string(idx_names[i]) + ".gz", std::string(edition.sha256[i]), mirrors_of(edition)}, folder);
-    }
+    return download({name, std::string(sha256), mirrors_of(edition)}, folder);
   } catch (const Error& error) {
     throw Error(error.op(), std::string(error.cause()) +
                                 "\nGive the path of files that you have, name a mirror in HAYATE_MIRROR, or use the "
                                 "bundled \"sample\".");
   }
-  return files;
+}
+
+// Debian recompresses the files, so the published sums do not apply to them.
+std::optional<fs::path> system_package(std::string_view name) {
+  const fs::path folder = fs::path("/usr/share/datasets") / name;
+  return is_folder(folder) ? std::optional(folder) : std::nullopt;
 }
 
 Splits from_system_or_cache(const Edition& edition) {
-  // Debian recompresses the files, so the published sums do not apply to them.
-  const fs::path package = fs::path("/usr/share/datasets") / edition.name;
-  std::error_code absent;
-  return fs::is_directory(package, absent) ? from_path(edition, package) : read_mnist(download_files(edition));
+  if (const std::optional<fs::path> package = system_package(edition.name)) return from_path(edition, *package);
+  IdxFiles files;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    files[i] = download_file(edition, std::string(idx_names[i]) + ".gz", edition.sha256[i]);
+  }
+  return read_mnist(files);
+}
+
+Splits from_system_or_cache(const CifarEdition& edition, CifarOptions options = {}) {
+  if (const std::optional<fs::path> package = system_package(edition.name))
+    return from_path(edition, *package, options);
+  const std::string archive = std::string(edition.format->archive) + ".tar.gz";
+  return from_path(edition, download_file(edition, archive, edition.sha256), options);
 }
 
 }  // namespace
@@ -91,9 +128,18 @@ Splits fashion_mnist(const fs::path& path) { return from_path(fashion, path); }
 Splits mnist() { return from_system_or_cache(digits); }
 Splits fashion_mnist() { return from_system_or_cache(fashion); }
 
+Splits cifar10(const fs::path& path) { return from_path(ten_classes, path); }
+Splits cifar100(const fs::path& path, CifarOptions options) { return from_path(hundred_classes, path, options); }
+Splits cifar(const fs::path& path) { return read_cifar(path, cifar_formats); }
+
+Splits cifar10() { return from_system_or_cache(ten_classes); }
+Splits cifar100(CifarOptions options) { return from_system_or_cache(hundred_classes, options); }
+
 Splits by_name(std::string_view name) {
   if (name == digits.name) return mnist();
   if (name == fashion.name) return fashion_mnist();
+  if (name == ten_classes.name) return cifar10();
+  if (name == hundred_classes.name) return cifar100();
   if (name == sample_name) return sample();
   std::string known;
   for (const std::string_view each : all_names) known.append(known.empty() ? "" : ", ").append(each);

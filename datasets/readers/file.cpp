@@ -26,6 +26,23 @@ void refuse_format(std::string_view subject, std::string_view head, std::string_
   refuse(subject, is_not + ": it starts with \"" + printable + '"');
 }
 
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored)) && !is_folder(path);
+}
+
+void check_listable(const fs::path& folder) {
+  std::error_code error;
+  if (const fs::directory_iterator listing(folder, error); error) {
+    refuse(in_quotes(folder), "cannot be read: " + error.message());
+  }
+}
+
 File open_for_reading(const fs::path& path) {
   // Formats are told apart by reading twice, which a pipe does not allow.
   std::error_code reported_by_fopen;

@@ -37,6 +37,14 @@ std::string in_quotes(const fs::path& path);
 /// Throws that `subject`, which starts with `head`, is not `format`, and what it seems to be instead.
 [[noreturn]] void refuse_format(std::string_view subject, std::string_view head, std::string_view format);
 
+/// Paths that cannot be examined count as absent; opening the one that the user gave says why.
+bool is_folder(const fs::path& path);
+/// A broken link counts, so that the message is about the link.
+bool is_file(const fs::path& path);
+
+/// Throws if `folder` only seems empty, because it cannot be read.
+void check_listable(const fs::path& folder);
+
 File open_for_reading(const fs::path& path);
 
 /// The first `head_size` bytes, or all of a shorter file.

@@ -6,23 +6,10 @@
 #include <algorithm>
 #include <optional>
 #include <string>
-#include <system_error>
 #include <vector>
 
 namespace hayate::datasets {
 namespace {
-
-// Paths that cannot be examined count as absent; opening the one that the user gave says why.
-bool is_folder(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_directory(path, ignored);
-}
-
-// A broken link counts, so that the message is about the link.
-bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(path, ignored)) && !is_folder(path);
-}
 
 /// Plain ones first: torchvision keeps both kinds, and they are the quicker to read.
 std::array<std::string, 4> spellings(std::string_view idx_name) {
@@ -71,10 +58,7 @@ std::vector<std::string_view> occupied(const fs::path& folder, Places places) {
 }
 
 [[noreturn]] void refuse_empty_folder(const fs::path& folder, Places own, Places others) {
-  std::error_code error;
-  if (const fs::directory_iterator listing(folder, error); error) {
-    refuse(in_quotes(folder), "cannot be read: " + error.message());
-  }
+  check_listable(folder);
   if (const std::vector<std::string_view> found = occupied(folder, others); !found.empty()) {
     refuse(in_quotes(folder), fmt::format("holds only {}, which is named as another data set; to read that, give {}",
                                           found[0], in_quotes(folder / found[0])));

@@ -6,51 +6,18 @@
 #include <archive_entry.h>
 
 #include <charconv>
-#include <new>
 #include <utility>
+
+#include "readers/archive_member.hpp"
 
 namespace hayate::datasets {
 namespace {
 
-using Archive = Handle<archive, archive_read_free>;
-
-std::string last_error(const Archive& zip) {
-  const char* message = archive_error_string(zip.get());
-  const std::string text = message != nullptr ? message : "unknown error";
-  return text.substr(0, text.find('\n'));
-}
-
-/// The member at which an archive stands.
-class ZipMember final : public ByteStream {
- public:
-  ZipMember(std::string name, Archive zip, std::int64_t length)
-      : ByteStream(std::move(name)), zip_(std::move(zip)), length_(length) {}
-
-  [[nodiscard]] std::int64_t length(std::int64_t /*expected*/) const override { return length_; }
-
- private:
-  std::size_t read_some(std::span<std::uint8_t> buffer) override {
-    const la_ssize_t count = archive_read_data(zip_.get(), buffer.data(), buffer.size());
-    if (count < 0) refuse(name(), "is corrupt: " + last_error(zip_));
-    return static_cast<std::size_t>(count);
+ArchiveMember find_member(const Archive& zip, const std::string& zip_name, const std::string& member) {
+  while (archive_entry* entry = next_file(zip, zip_name)) {
+    if (archive_entry_pathname(entry) == member) return {zip, zip_name, entry};
   }
-
-  Archive zip_;
-  std::int64_t length_;
-};
-
-ZipMember find_member(Archive zip, const std::string& zip_name, const std::string& member) {
-  while (true) {
-    archive_entry* entry = nullptr;
-    const int status = archive_read_next_header(zip.get(), &entry);
-    if (status == ARCHIVE_EOF) refuse(zip_name, "has no member " + member + "; unpack it if it is not an .npz file");
-    if (status < ARCHIVE_WARN) refuse(zip_name, "is corrupt: " + last_error(zip));
-    // Null for a name that the locale cannot spell, which is none of ours.
-    const char* name = archive_entry_pathname(entry);
-    if (name != nullptr && name == member) {
-      return {in_quotes(member).append(" in ").append(zip_name), std::move(zip), archive_entry_size(entry)};
-    }
-  }
+  refuse(zip_name, "has no member " + member + "; unpack it if it is not an .npz file");
 }
 
 std::string read_npy_header(ByteStream& stream) {
@@ -112,14 +79,13 @@ Npz::Npz(const fs::path& path) : name_(in_quotes(path)), source_(path) {
 Npz::Npz(std::string name, std::span<const std::uint8_t> bytes) : name_(std::move(name)), source_(bytes) {}
 
 Array Npz::read(std::string_view key) const {
-  Archive zip(archive_read_new());
-  if (!zip) throw std::bad_alloc();
+  const Archive zip = new_archive();
   // Only the directory at the archive's end is sure to give a member's length before its data is read.
   archive_read_support_format_zip_seekable(zip.get());
   if (std::visit([&](const auto& source) { return open_source(zip, source); }, source_) != ARCHIVE_OK) {
     refuse(name_, "is cut off or corrupt: it does not end in a zip directory (" + last_error(zip) + ")");
   }
-  ZipMember member = find_member(std::move(zip), name_, std::string(key) + ".npy");
+  ArchiveMember member = find_member(zip, name_, std::string(key) + ".npy");
   return read_npy(member);
 }
 

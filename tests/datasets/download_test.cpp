@@ -1,15 +1,12 @@
 // Downloads and the cache, against a server inside the test.
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <chrono>
-#include <csignal>
 #include <cstdlib>
 #include <future>
 #include <hayate/datasets.hpp>
 #include <latch>
-#include <locale>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +14,7 @@
 #include "datasets/file_formats.hpp"
 #include "datasets/loopback_server.hpp"
 #include "support/errors.hpp"
+#include "support/host.hpp"
 #include "support/scoped.hpp"
 
 namespace hayate::test {
@@ -179,6 +177,14 @@ TEST_CASE_METHOD(Fixture, "a damaged file in the cache is not trusted") {
   CHECK(read_file(fetch({"good"})) == contents);
 }
 
+TEST_CASE_METHOD(Fixture, "a link in the cache to another file is replaced, and that file is left alone") {
+  write_file(folder / "own", "the user's");
+  fs::create_directories(cache);
+  fs::create_symlink(folder / "own", cache / "data.bin");
+  CHECK(read_file(fetch({"good"})) == contents);
+  CHECK(read_file(folder / "own") == "the user's");
+}
+
 TEST_CASE_METHOD(Fixture, "two downloads of one file at once both succeed, and neither shows it early") {
   GatedMirror mirror(2);
   const auto fetch_gated = [&] {
@@ -211,14 +217,10 @@ TEST_CASE_METHOD(Fixture, "trouble with the disk is named, and not blamed on the
     CHECK_ERROR(fetch({"good"}), cache, "cannot be created");
   }
   SECTION("there is no room") {
-    rlimit previous{};
-    getrlimit(RLIMIT_FSIZE, &previous);
-    const rlimit tight{.rlim_cur = contents.size() / 2, .rlim_max = previous.rlim_max};
-    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &tight);
-    const std::string error = error_of([&] { fetch({"good", "good"}); });
-    setrlimit(RLIMIT_FSIZE, &previous);
-    std::signal(SIGXFSZ, handler);
+    const std::string error = error_of([&] {
+      const ScopedFileSizeLimit limit(contents.size() / 2);
+      fetch({"good", "good"});
+    });
     CHECK_THAT(error, Mentions({cache / "data.bin", "cannot be written", "too large"}));
     CHECK(server.requests().size() == 1);
     CHECK(kept().empty());
@@ -226,14 +228,8 @@ TEST_CASE_METHOD(Fixture, "trouble with the disk is named, and not blamed on the
 }
 
 TEST_CASE_METHOD(Fixture, "progress is plain lines off a terminal, whatever the locale") {
-  struct German : std::numpunct<char> {
-    char do_decimal_point() const override { return ','; }
-    char do_thousands_sep() const override { return '.'; }
-    std::string do_grouping() const override { return "\3"; }
-  };
-  const std::locale previous = std::locale::global({std::locale::classic(), new German});
+  const ScopedGermanLocale german;
   fetch({"good"});
-  std::locale::global(previous);
   CHECK_THAT(printed(), StartsWith("Downloading " + server.url("/good/data.bin") + "\n  1.0 MB in "));
   CHECK(printed().find_first_of("\r\x1b,") == std::string::npos);
 }
@@ -281,6 +277,16 @@ TEST_CASE_METHOD(Fixture, "a named data set comes from the system's package, or 
     CHECK(server.requests() == Strings{"/html/" + name + "/train-images-idx3-ubyte.gz"});
     CHECK(fs::is_empty(folder / "cache/hayate" / name));
   }
+}
+
+TEST_CASE_METHOD(Fixture, "CIFAR is asked of the user's mirror under its published name") {
+  const auto [name, archive] = GENERATE(table<std::string, std::string>(
+      {{"cifar10", "cifar-10-binary.tar.gz"}, {"cifar100", "cifar-100-binary.tar.gz"}}));
+  if (fs::is_directory("/usr/share/datasets/" + name)) return;
+  const std::string error = error_of([wanted = name] { (void)datasets::by_name(wanted); });
+  CHECK_THAT(error, Mentions({archive, "HTML page", "HAYATE_MIRROR"}));
+  CHECK(server.requests() == Strings{"/html/" + name + "/" + archive});
+  CHECK(fs::is_empty(folder / "cache/hayate" / name));
 }
 
 }  // namespace

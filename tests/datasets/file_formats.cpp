@@ -5,21 +5,31 @@
 #include <archive_entry.h>
 #include <zlib.h>
 
-#include <fstream>
-#include <iterator>
-
 namespace hayate::test {
+namespace {
 
-void write_file(const std::filesystem::path& path, const std::string& bytes) {
-  std::filesystem::create_directories(path.parent_path());
-  std::filesystem::remove(path);  // Truncating in place makes some file systems wait for the disk.
-  std::ofstream(path, std::ios::binary) << bytes;
+std::string write_and_free(archive* writer, const Members& members) {
+  archive_write_set_bytes_per_block(writer, 0);  // No padding at the end.
+  std::string packed;
+  const auto append = [](archive* /*writer*/, void* output, const void* bytes, std::size_t size) {
+    static_cast<std::string*>(output)->append(static_cast<const char*>(bytes), size);
+    return static_cast<la_ssize_t>(size);
+  };
+  archive_write_open(writer, &packed, nullptr, append, nullptr);
+  for (const auto& [name, bytes] : members) {
+    archive_entry* entry = archive_entry_new();
+    archive_entry_set_pathname(entry, name.c_str());
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_entry_set_size(entry, static_cast<la_int64_t>(bytes.size()));
+    archive_write_header(writer, entry);
+    archive_write_data(writer, bytes.data(), bytes.size());
+    archive_entry_free(entry);
+  }
+  archive_write_free(writer);
+  return packed;
 }
 
-std::string read_file(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
-}
+}  // namespace
 
 std::string idx(const std::vector<std::uint32_t>& sizes, const std::string& values) {
   std::string header{0, 0, 8, static_cast<char>(sizes.size())};
@@ -55,24 +65,13 @@ std::string zip(const std::map<std::string, std::string>& members, Compression c
   archive* writer = archive_write_new();
   archive_write_set_format_zip(writer);
   archive_write_set_options(writer, compression == Compression::stored ? "compression=store" : "compression=deflate");
-  archive_write_set_bytes_per_block(writer, 0);  // No padding at the end.
-  std::string packed;
-  const auto append = [](archive* /*writer*/, void* output, const void* bytes, std::size_t size) {
-    static_cast<std::string*>(output)->append(static_cast<const char*>(bytes), size);
-    return static_cast<la_ssize_t>(size);
-  };
-  archive_write_open(writer, &packed, nullptr, append, nullptr);
-  for (const auto& [name, bytes] : members) {
-    archive_entry* entry = archive_entry_new();
-    archive_entry_set_pathname(entry, name.c_str());
-    archive_entry_set_filetype(entry, AE_IFREG);
-    archive_entry_set_size(entry, static_cast<la_int64_t>(bytes.size()));
-    archive_write_header(writer, entry);
-    archive_write_data(writer, bytes.data(), bytes.size());
-    archive_entry_free(entry);
-  }
-  archive_write_free(writer);
-  return packed;
+  return write_and_free(writer, {members.begin(), members.end()});
+}
+
+std::string tar(const Members& members) {
+  archive* writer = archive_write_new();
+  archive_write_set_format_ustar(writer);
+  return write_and_free(writer, members);
 }
 
 }  // namespace hayate::test

@@ -2,16 +2,14 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
-namespace hayate::test {
+#include "support/files.hpp"
 
-/// Creates missing folders on the way.
-void write_file(const std::filesystem::path& path, const std::string& bytes);
-std::string read_file(const std::filesystem::path& path);
+namespace hayate::test {
 
 std::string idx(const std::vector<std::uint32_t>& sizes, const std::string& values);
 std::string npy(const std::vector<std::uint32_t>& sizes, const std::string& values);
@@ -20,5 +18,9 @@ std::string gzip(const std::string& bytes);
 
 enum class Compression : std::uint8_t { stored, deflated };
 std::string zip(const std::map<std::string, std::string>& members, Compression compression);
+
+/// Names and contents, in the order to store them.
+using Members = std::vector<std::pair<std::string, std::string>>;
+std::string tar(const Members& members);
 
 }  // namespace hayate::test

@@ -330,8 +330,8 @@ TEST_CASE("the sample is 5,000 + 1,000 class-balanced images of Fashion-MNIST") 
 }
 
 TEST_CASE("an unknown name gets the list of known ones") {
-  CHECK(datasets::names().size() == 3);
-  CHECK_ERROR(datasets::by_name("mnsit"), "mnsit", "mnist, fashion-mnist, sample");
+  CHECK(datasets::names().size() == 5);
+  CHECK_ERROR(datasets::by_name("mnsit"), "mnsit", "mnist, fashion-mnist, cifar10, cifar100, sample");
 }
 
 }  // namespace
