@@ -13,9 +13,10 @@ dependencies:
   - fmt
   - libhwy
   - onednn=*=omp*
-  # File readers and downloads
+  # File readers, downloads and weight files
   - libarchive
   - libcurl
+  - nlohmann_json
   - openssl
   - zlib
   # Trainers, tests and benchmarks
@@ -23,5 +24,4 @@ dependencies:
   - catch2
   - cli11
   - libboost-devel # the host runner's fibers, where there is a CUDA toolkit
-  - nlohmann_json
   - python >=3.11

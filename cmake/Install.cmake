@@ -5,8 +5,9 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hayate)
 
 set_target_properties(hayate_runtime PROPERTIES EXPORT_NAME runtime)
 set_target_properties(hayate_readers PROPERTIES EXPORT_NAME readers)
+set_target_properties(hayate_weights PROPERTIES EXPORT_NAME weights)
 # Before 1.0, each minor version may break the interface.
-set_target_properties(hayate_runtime hayate_readers PROPERTIES
+set_target_properties(hayate_runtime hayate_readers hayate_weights PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>
@@ -20,7 +21,7 @@ if(NOT BUILD_SHARED_LIBS)
   install(FILES cmake/FindOneDNN.cmake DESTINATION ${package_dir})
 endif()
 
-install(TARGETS hayate hayate_runtime hayate_readers EXPORT hayateTargets
+install(TARGETS hayate hayate_runtime hayate_readers hayate_weights EXPORT hayateTargets
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT hayateTargets NAMESPACE hayate:: DESTINATION ${package_dir})
 

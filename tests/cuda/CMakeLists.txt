@@ -1,5 +1,6 @@
 # The tests of any GPU. They run on cuda:0 of whichever module is loaded.
 add_library(hayate_gpu_tests OBJECT gpu.cpp kernels_test.cpp table_test.cpp training_test.cpp)
+target_sources(hayate_gpu_tests PRIVATE weights_test.cpp)
 target_compile_options(hayate_gpu_tests PRIVATE ${unoptimised})
 target_link_libraries(hayate_gpu_tests PUBLIC hayate_op_references hayate_table_checks Threads::Threads ${CMAKE_DL_LIBS})
 

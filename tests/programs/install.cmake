@@ -31,7 +31,7 @@ check_prints(${SCRATCH}/build/guide "epoch 1/")
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${SCRATCH}/build/gradients
   RESOLVED_DEPENDENCIES_VAR loaded
   CONFLICTING_DEPENDENCIES_PREFIX conflicting)
-if(loaded MATCHES "libcurl|libarchive")
+if(loaded MATCHES "libcurl|libarchive|libhayate_weights")
   message(FATAL_ERROR "gradients uses no reader, but loads ${loaded}")
 endif()
 

@@ -9,3 +9,4 @@
 #include "hayate/nn/optimizer.hpp"
 #include "hayate/nn/parameter.hpp"
 #include "hayate/nn/sequential.hpp"
+#include "hayate/nn/weights.hpp"
