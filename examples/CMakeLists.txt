@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_library(hayate_trainer STATIC
   trainer/auto_device.cpp trainer/estimate.cpp trainer/flags.cpp trainer/report.cpp trainer/trainer.cpp)
+target_sources(hayate_trainer PRIVATE trainer/data.cpp)
 target_include_directories(hayate_trainer INTERFACE .)
 target_link_libraries(hayate_trainer
   PUBLIC hayate::hayate

@@ -20,6 +20,7 @@ struct Flags {
   double lr;
   std::int64_t seed = 0;
   std::optional<std::int64_t> threads{};
+  std::optional<std::string> save{};
   std::optional<std::string> json{};
   bool profile = false;
 };

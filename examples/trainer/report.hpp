@@ -6,9 +6,6 @@
 
 namespace trainer {
 
-/// Throws unless write_report() could write there. Changes nothing.
-void check_writable(const std::filesystem::path& path);
-
 /// Replaces a file whole or not at all. Every epoch of `history` must have its validation.
 void write_report(const std::filesystem::path& path, hayate::Device device, const hayate::nn::History& history);
 

@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <filesystem>
 #include <hayate/hayate.hpp>
+#include <hayate/staged_file.hpp>
 #include <iostream>
 #include <new>
 #include <optional>
 #include <stdexcept>
+#include <vector>
 
 #include "auto_device.hpp"
+#include "data.hpp"
 #include "flags.hpp"
 #include "report.hpp"
 
@@ -48,12 +51,11 @@ std::optional<hy::Device> usable_device(const std::string& name) {
   return device;
 }
 
-Work work_of(hy::nn::Module& model, const Flags& flags, std::int64_t samples) {
-  const std::int64_t steps_per_epoch = (samples - 1) / flags.batch_size + 1;
+Work work_of(hy::nn::Module& model, const Job& job) {
   Work work{.parameters = 0,
             .layers = 0,
-            .batch_size = std::min(flags.batch_size, samples),
-            .steps = flags.steps.value_or(flags.epochs * steps_per_epoch)};
+            .batch_size = std::min(job.fit_options.batch_size, job.train.size()),
+            .steps = job.total_steps(job.train)};
   for (const hy::Tensor& parameter : model.parameters()) {
     work.parameters += parameter.numel();
     if (parameter.shape().rank() > 1) ++work.layers;
@@ -77,51 +79,70 @@ std::string describe(hy::Device device) {
                      hy::allow_tf32() ? "TF32 allowed" : "float32");
 }
 
-hy::datasets::Splits load_data(const Flags& flags) {
-  if (flags.data) return on_behalf_of("--data", [&] { return hy::datasets::mnist(*flags.data); });
-  return on_behalf_of("--dataset", [&] { return hy::datasets::by_name(flags.dataset); });
+hy::datasets::Splits load_data(const Flags& flags, Images images) {
+  if (flags.data) return on_behalf_of("--data", [&] { return data_at(*flags.data, images); });
+  return on_behalf_of("--dataset", [&] { return data_named(flags.dataset, images); });
 }
 
 std::string data_name(const Flags& flags) {
   return flags.data.value_or(flags.dataset == "sample" ? "sample of Fashion-MNIST" : flags.dataset);
 }
 
-void train_and_report(const Flags& flags, const TrainFunction& train) {
+void save_weights(const std::vector<hy::nn::NamedTensor>& state, const std::string& path) {
+  if (state.empty()) throw std::runtime_error("the trainer gave job.move_to_device() no model with weights");
+  hy::nn::save(state, path);
+}
+
+void train_and_report(const Flags& flags, Images images, const TrainFunction& train) {
   hy::device_info();  // A bad HAYATE_MAX_ISA is no flag's fault.
   std::optional<hy::Device> device = on_behalf_of("--device", [&] { return usable_device(flags.device); });
-  if (flags.json) on_behalf_of("--json", [&] { check_writable(*flags.json); });
+  if (flags.save) on_behalf_of("--save", [&] { hy::StagedFile::check_writable(*flags.save); });
+  if (flags.json) on_behalf_of("--json", [&] { hy::StagedFile::check_writable(*flags.json); });
   if (flags.threads) hy::set_num_threads(static_cast<int>(*flags.threads));
   hy::set_allow_tf32(flags.tf32);
   hy::manual_seed(flags.seed);
 
-  const hy::datasets::Splits data = load_data(flags);
+  const hy::datasets::Splits data = load_data(flags, images);
   std::cout << fmt::format("data: {}, {} training and {} test images\n", data_name(flags), data.train.size(),
                            data.test.size())
             << std::flush;
 
-  const auto move_to_device = [&](hy::nn::Module& model) {
-    if (!device) device = choose_and_explain(work_of(model, flags, data.train.size()));
+  Job job{
+      .train = data.train,
+      .test = data.test,
+      .classes = data.train.classes().value(),
+      .move_to_device = {},
+      .lr = flags.lr,
+      .fit_options = {.epochs = flags.epochs,
+                      .steps = flags.steps,
+                      .batch_size = flags.batch_size,
+                      .validation = data.test},
+  };
+  std::vector<hy::nn::NamedTensor> state;  // Handles to the model's slots, which outlive the model.
+  job.move_to_device = [&](hy::nn::Module& model) {
+    if (!device) device = choose_and_explain(work_of(model, job));
     std::cout << "device: " << describe(*device) << '\n' << std::flush;
     model.to(*device);
+    if (flags.save) state = hy::nn::state_dict(model);
   };
   std::optional<hy::Profiler> profiler;
   if (flags.profile) profiler.emplace();
-  const hy::nn::History history = train({
-      .train = data.train,
-      .move_to_device = move_to_device,
-      .lr = flags.lr,
-      .fit_options =
-          {.epochs = flags.epochs, .steps = flags.steps, .batch_size = flags.batch_size, .validation = data.test},
-  });
+  const hy::nn::History history = train(job);
 
   if (profiler) std::cout << *profiler;
   std::cout << fmt::format("trained {} steps in {:.2f} s\ntest accuracy {:.2f}%\n", history.steps,
                            history.train_seconds, 100 * history.epochs.back().validation.value().accuracy)
             << std::flush;
+  if (flags.save) on_behalf_of("--save", [&] { save_weights(state, *flags.save); });
   if (flags.json) on_behalf_of("--json", [&] { write_report(*flags.json, device.value(), history); });
 }
 
 }  // namespace
+
+std::int64_t Job::total_steps(const hy::datasets::Dataset& data) const {
+  const std::int64_t steps_per_epoch = (data.size() - 1) / fit_options.batch_size + 1;
+  return fit_options.steps.value_or(fit_options.epochs * steps_per_epoch);
+}
 
 int run(int argc, char** argv, const Recipe& recipe, const TrainFunction& train) {
   const auto fail = [&](int status, const std::string& message) {
@@ -129,7 +150,8 @@ int run(int argc, char** argv, const Recipe& recipe, const TrainFunction& train)
     return status;
   };
   try {
-    if (const std::optional<Flags> flags = parse_flags(argc, argv, recipe)) train_and_report(*flags, train);
+    if (const std::optional<Flags> flags = parse_flags(argc, argv, recipe))
+      train_and_report(*flags, recipe.images, train);
     return 0;
   } catch (const UsageError& error) {
     return fail(usage_status, fmt::format("{}\nRun with --help to see the flags.", error.what()));

@@ -1,7 +1,7 @@
 if(HAYATE_BUILD_EXAMPLES)
   find_package(nlohmann_json REQUIRED)
   hayate_add_test(test_trainers
-    SOURCES auto_device.cpp doctor.cpp examples.cpp process.cpp trainers.cpp
+    SOURCES auto_device.cpp doctor.cpp examples.cpp harness.cpp process.cpp trainers.cpp
     LIBRARIES hayate_findings hayate_trainer nlohmann_json::nlohmann_json)
   add_dependencies(test_trainers hayate_doctor mnist_mlp mnist_deep_mlp)
   set_tests_properties(test_trainers PROPERTIES ENVIRONMENT HAYATE_TRAINERS=$<TARGET_FILE_DIR:mnist_mlp>)

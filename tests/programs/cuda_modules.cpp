@@ -5,6 +5,7 @@
 
 #include "examples.hpp"
 #include "support/catch.hpp"
+#include "support/files.hpp"
 #include "support/scoped.hpp"
 
 namespace hayate::test {

@@ -9,10 +9,9 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
-#include <fstream>
-#include <iterator>
 #include <system_error>
 
+#include "support/files.hpp"
 #include "support/scoped.hpp"
 
 extern char** environ;
@@ -74,11 +73,6 @@ Outcome run_process(std::vector<std::string> command, std::optional<int> termina
   int status = 0;
   checked(waitpid(child, &status, 0), "waitpid");
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), out, read_file(err)};
-}
-
-std::string read_file(const std::filesystem::path& path) {
-  std::ifstream file(path);
-  return {std::istreambuf_iterator<char>(file), {}};
 }
 
 }  // namespace hayate::test

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,7 +14,5 @@ struct Outcome {
 
 /// Runs `command` to its end. Its stdout is a pipe or, given `terminal_columns`, a terminal of that width.
 Outcome run_process(std::vector<std::string> command, std::optional<int> terminal_columns = {});
-
-std::string read_file(const std::filesystem::path& path);
 
 }  // namespace hayate::test

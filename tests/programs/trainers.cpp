@@ -1,6 +1,7 @@
 // The trainers as a user runs them. Every run names its data, so none can start a download.
 #include <filesystem>
 #include <fstream>
+#include <hayate/hayate.hpp>
 #include <iterator>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -9,6 +10,7 @@
 #include "examples.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
+#include "support/files.hpp"
 #include "support/scoped.hpp"
 
 namespace hayate::test {
@@ -97,7 +99,7 @@ TEST_CASE("--help lists the flags and exits 0") {
   const Outcome outcome = run_on_sample(GENERATE("mnist_mlp", "mnist_deep_mlp"), {"--help"});
   CHECK(outcome.status == 0);
   CHECK_THAT(outcome.out, Mentions({"--data ", "--dataset", "--device", "--epochs", "--steps", "--batch-size", "--lr",
-                                    "--seed", "--threads", "--json", "--tf32", "--profile"}));
+                                    "--seed", "--threads", "--save", "--json", "--tf32", "--profile"}));
 }
 
 TEST_CASE("A wrong value is refused, naming its flag") {
@@ -142,11 +144,21 @@ TEST_CASE("--profile lists the kernels of each plan") {
   CHECK_THAT(run_process(one_step({"--profile"})).out, Mentions({"plan: 1 runs", " us  "}));
 }
 
-TEST_CASE("--json is checked before training") {
+TEST_CASE("--json and --save are checked before training") {
+  const std::string flag = GENERATE("--json", "--save");
   const TempFolder folder;
-  const std::string in_missing_folder = folder / "missing" / "report.json";
-  check_refused(run_on_sample("mnist_mlp", {"--json", in_missing_folder}), 1, {"--json", in_missing_folder});
-  check_refused(run_on_sample("mnist_mlp", {"--json", folder.path()}), 1, {"--json", "directory"});
+  const std::string in_missing_folder = folder / "missing" / "file";
+  check_refused(run_on_sample("mnist_mlp", {flag, in_missing_folder}), 1, {flag, in_missing_folder});
+  check_refused(run_on_sample("mnist_mlp", {flag, folder.path()}), 1, {flag, "directory"});
+}
+
+TEST_CASE("--save writes the weights that the report's figures are of") {
+  const TempFolder folder;
+  const json report = train("mnist_mlp", {"--steps", "20", "--width", "8", "--save", folder / "weights"}).report;
+  nn::Sequential model{nn::Flatten{}, nn::Dense{784, 8}, nn::ReLU{}, nn::Dropout{0.2}, nn::Dense{8, 10}};
+  nn::load(model, folder / "weights");
+  CHECK_THAT(nn::evaluate(model, datasets::sample().test, nn::cross_entropy).loss,
+             WithinRel(report.at("test_loss").get<double>(), 1e-5));
 }
 
 TEST_CASE("An earlier report survives a failed run, and a good run replaces it") {
