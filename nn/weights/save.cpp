@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
+#include <string_view>
+#include <utility>
 
 #include "hayate/execution.hpp"
 #include "hayate/nn/weights.hpp"
@@ -55,8 +56,9 @@ void save(const std::vector<NamedTensor>& tensors, const std::filesystem::path& 
   synchronize();
   // With the widest elements first, each tensor is aligned for a reader that maps the file.
   std::vector<NamedTensor> in_order = tensors;
-  std::ranges::stable_sort(in_order, std::greater{},
-                           [](const NamedTensor& named) { return size_of(named.tensor.dtype()); });
+  std::ranges::sort(in_order, {}, [](const NamedTensor& named) {
+    return std::pair(-static_cast<int>(size_of(named.tensor.dtype())), std::string_view(named.name));
+  });
   const std::string header = encode_header(header_of(in_order));
 
   StagedFile file(path);

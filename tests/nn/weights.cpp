@@ -235,8 +235,8 @@ TEST_CASE_METHOD(Fixture, "a file cut off at any byte is refused") {
   nn::save(other, path);
   const std::string whole = read_file(path);
   CHECK_THAT(refusal_of(whole + "xy"), Mentions({"2 bytes of trailing garbage"}));
-  CHECK_THAT(refusal_of(whole.substr(0, whole.size() - 9)), Mentions({"cut off", "before 3.bias, 3.weight"}));
-  for (std::size_t size = whole.size() - 9; size > 0; --size) {
+  CHECK_THAT(refusal_of(whole.substr(0, whole.size() - 33)), Mentions({"cut off", "before 3.bias, 3.weight"}));
+  for (std::size_t size = whole.size() - 33; size > 0; --size) {
     CAPTURE(size);
     fs::resize_file(path, size);
     CHECK_ERROR(nn::load(model, path), "is cut off");

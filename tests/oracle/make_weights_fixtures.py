@@ -1,8 +1,9 @@
 """Writes the files that ../nn/weights.cpp loads: one small model's state, as PyTorch saves it in three dtypes."""
 
 import torch
-from fixture import FOLDER
 from safetensors.torch import save_file
+
+from fixture import FOLDER
 
 
 def main() -> None:
