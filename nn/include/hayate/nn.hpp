@@ -14,3 +14,4 @@
 #include "hayate/nn/pool.hpp"
 #include "hayate/nn/schedule.hpp"
 #include "hayate/nn/sequential.hpp"
+#include "hayate/nn/weights.hpp"
