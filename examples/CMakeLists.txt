@@ -2,8 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_library(hayate_trainer STATIC
-  trainer/auto_device.cpp trainer/estimate.cpp trainer/flags.cpp trainer/report.cpp trainer/trainer.cpp)
-target_sources(hayate_trainer PRIVATE trainer/data.cpp)
+  trainer/auto_device.cpp trainer/data.cpp trainer/estimate.cpp trainer/flags.cpp trainer/report.cpp
+  trainer/step_log.cpp trainer/trainer.cpp)
 target_include_directories(hayate_trainer INTERFACE .)
 target_link_libraries(hayate_trainer
   PUBLIC hayate::hayate
@@ -11,7 +11,7 @@ target_link_libraries(hayate_trainer
 # None of it runs during a step, and optimising CLI11 and nlohmann-json would triple their time to compile.
 target_compile_options(hayate_trainer PRIVATE -O0)
 
-foreach(name mnist_mlp mnist_deep_mlp)
+foreach(name mnist_mlp mnist_deep_mlp mnist_cnn cifar10_cnn cifar10_resnet)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE hayate_trainer)
 endforeach()

@@ -9,13 +9,13 @@
 
 namespace hayate::cuda {
 
-/// One launch of our kernel, or one call of cuBLASLt.
+/// One launch of our kernel, or one library's call.
 struct Launch {
   std::string name;
   Entries<Lane> lanes;
   unsigned blocks = 0;
   bool has_product = false;
-  std::shared_ptr<const LibraryProduct> call;
+  std::shared_ptr<const LibraryCall> call;
 };
 
 /// Packs tasks into as few launches as their hazards allow, and adds the lanes to the table.

@@ -2,17 +2,16 @@
 
 #include <cuda_runtime_api.h>
 
-#include <array>
 #include <cstddef>
 #include <span>
 
 #include "cuda/blas.hpp"
-#include "planner/kernel.hpp"
+#include "cuda/library_call.hpp"
 
 namespace hayate::cuda {
 
 /// A product for cuBLASLt, with its algorithm chosen.
-class LibraryProduct {
+class LibraryProduct final : public LibraryCall {
  public:
   struct Storages {
     planner::StorageId a = planner::no_storage;
@@ -20,8 +19,6 @@ class LibraryProduct {
     planner::StorageId bias = planner::no_storage;  ///< If any, it is added to each row.
     planner::StorageId result = planner::no_storage;
     planner::StorageId workspace = planner::no_storage;
-
-    [[nodiscard]] std::array<planner::StorageId, 5> all() const { return {a, b, bias, result, workspace}; }
   };
 
   LibraryProduct(cublasLtHandle_t handle, const planner::Product& product, bool has_bias, bool allow_tf32);
@@ -30,8 +27,10 @@ class LibraryProduct {
   [[nodiscard]] bool has_algorithm() const { return has_algorithm_; }
   [[nodiscard]] std::size_t workspace_bytes() const { return choice_.workspaceSize; }
 
-  /// `addresses` are by storage. A graph that captures this call keeps them.
-  void launch(std::span<void* const> addresses, cudaStream_t stream) const;
+  [[nodiscard]] std::vector<planner::StorageId> used_storages() const override {
+    return {storages.a, storages.b, storages.bias, storages.result, storages.workspace};
+  }
+  void launch(std::span<void* const> addresses, cudaStream_t stream) const override;
 
   Storages storages;
 

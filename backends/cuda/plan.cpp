@@ -6,7 +6,6 @@
 #include <variant>
 
 #include "cuda/kernels/kernels.hpp"
-#include "cuda/library_product.hpp"
 #include "cuda/products.hpp"
 #include "cuda/target.hpp"
 
@@ -39,7 +38,7 @@ Plan::Plan(const backend::Program& program, Gpu& gpu) : gpu_(gpu) {
   for (const Task& task : tasks) {
     may_raise_fault_ |= task.fault == planner::FaultRole::raises;
     if (task.call)
-      std::ranges::remove_copy(task.call->storages.all(), std::back_inserter(library_storages_), no_storage);
+      std::ranges::remove_copy(task.call->used_storages(), std::back_inserter(library_storages_), no_storage);
   }
   table_ = gpu.allocator.make(table.bytes().size());
   gpu.uploader.copy(table_.get(), table.bytes().data(), table.bytes().size());

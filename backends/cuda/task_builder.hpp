@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "cuda/library_call.hpp"
 #include "cuda/table.hpp"
 #include "planner/planner.hpp"
 
@@ -21,9 +22,7 @@ inline constexpr int threads_per_block = 256;
 inline constexpr int elements_per_thread = 4;
 inline constexpr int elements_per_block = threads_per_block * elements_per_thread;
 
-class LibraryProduct;
-
-/// What the host knows of one piece of work: a task for our kernel, or a call of cuBLAS.
+/// What the host knows of one piece of work: a task for our kernel, or a library's call.
 struct Task {
   std::string name;
   std::vector<StorageId> reads;
@@ -36,7 +35,7 @@ struct Task {
   Index share = 0;
   std::vector<StorageId> local{};
 
-  std::shared_ptr<const LibraryProduct> call{};
+  std::shared_ptr<const LibraryCall> call{};
 };
 
 /// Collects the tasks of the planner's kernels.

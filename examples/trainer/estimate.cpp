@@ -32,8 +32,8 @@ double flops_per_cycle(const hayate::DeviceInfo& cpu) {
 
 // A step is bound by its arithmetic or by its memory traffic.
 double busy_seconds(const Work& work, double flops_per_second, double bytes_per_second) {
-  return work.parameters *
-         std::max(flops_per_sample * work.batch_size / flops_per_second, bytes_per_step / bytes_per_second);
+  return work.parameters * std::max(flops_per_sample * work.weight_uses * work.batch_size / flops_per_second,
+                                    bytes_per_step / bytes_per_second);
 }
 
 }  // namespace

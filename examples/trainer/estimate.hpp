@@ -6,12 +6,12 @@
 
 namespace trainer {
 
-/// A run of Adam on dense layers.
 struct Work {
   std::int64_t parameters;
   std::int64_t layers;
   std::int64_t batch_size;
   std::int64_t steps;
+  double weight_uses = 1;
 };
 
 double seconds_on_cpu(const Work& work, const hayate::DeviceInfo& cpu, int threads);

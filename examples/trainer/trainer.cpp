@@ -51,11 +51,12 @@ std::optional<hy::Device> usable_device(const std::string& name) {
   return device;
 }
 
-Work work_of(hy::nn::Module& model, const Job& job) {
+Work work_of(hy::nn::Module& model, const Job& job, double weight_uses) {
   Work work{.parameters = 0,
             .layers = 0,
             .batch_size = std::min(job.fit_options.batch_size, job.train.size()),
-            .steps = job.total_steps(job.train)};
+            .steps = job.total_steps(job.train),
+            .weight_uses = weight_uses};
   for (const hy::Tensor& parameter : model.parameters()) {
     work.parameters += parameter.numel();
     if (parameter.shape().rank() > 1) ++work.layers;
@@ -93,7 +94,7 @@ void save_weights(const std::vector<hy::nn::NamedTensor>& state, const std::stri
   hy::nn::save(state, path);
 }
 
-void train_and_report(const Flags& flags, Images images, const TrainFunction& train) {
+void train_and_report(const Flags& flags, const Recipe& recipe, const TrainFunction& train) {
   hy::device_info();  // A bad HAYATE_MAX_ISA is no flag's fault.
   std::optional<hy::Device> device = on_behalf_of("--device", [&] { return usable_device(flags.device); });
   if (flags.save) on_behalf_of("--save", [&] { hy::StagedFile::check_writable(*flags.save); });
@@ -102,7 +103,7 @@ void train_and_report(const Flags& flags, Images images, const TrainFunction& tr
   hy::set_allow_tf32(flags.tf32);
   hy::manual_seed(flags.seed);
 
-  const hy::datasets::Splits data = load_data(flags, images);
+  const hy::datasets::Splits data = load_data(flags, recipe.images);
   std::cout << fmt::format("data: {}, {} training and {} test images\n", data_name(flags), data.train.size(),
                            data.test.size())
             << std::flush;
@@ -120,7 +121,7 @@ void train_and_report(const Flags& flags, Images images, const TrainFunction& tr
   };
   std::vector<hy::nn::NamedTensor> state;  // Handles to the model's slots, which outlive the model.
   job.move_to_device = [&](hy::nn::Module& model) {
-    if (!device) device = choose_and_explain(work_of(model, job));
+    if (!device) device = choose_and_explain(work_of(model, job, recipe.weight_uses));
     std::cout << "device: " << describe(*device) << '\n' << std::flush;
     model.to(*device);
     if (flags.save) state = hy::nn::state_dict(model);
@@ -150,8 +151,7 @@ int run(int argc, char** argv, const Recipe& recipe, const TrainFunction& train)
     return status;
   };
   try {
-    if (const std::optional<Flags> flags = parse_flags(argc, argv, recipe))
-      train_and_report(*flags, recipe.images, train);
+    if (const std::optional<Flags> flags = parse_flags(argc, argv, recipe)) train_and_report(*flags, recipe, train);
     return 0;
   } catch (const UsageError& error) {
     return fail(usage_status, fmt::format("{}\nRun with --help to see the flags.", error.what()));

@@ -34,6 +34,7 @@ struct Recipe {
   std::optional<std::int64_t> steps{};  ///< In place of `epochs`.
   std::int64_t batch_size;
   double lr;
+  double weight_uses = 1;  ///< By each sample, on average, for `auto`: a convolution uses its weights at every pixel.
   std::vector<OwnFlag<std::int64_t>> sizes{};  ///< Of layers.
   std::vector<OwnFlag<bool>> switches{};
 };
