@@ -3,16 +3,17 @@
 import argparse
 import fnmatch
 import math
-import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import workloads
-from contenders import BENCH, PEER_MODES, PEER_PACKAGES
-from workloads import GPU_STEPS, RANDOM, Row
+from contenders import BENCH, PEER_PACKAGES
+from data_sets import CACHE, DATA_SETS
+from modes import DEVICES, EVERY_MODE
+from workloads import Row
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hayate"
+STAND_IN = "stand_in_"  # before the name of a row whose data is made up
 
 
 def _count(text: str) -> int:
@@ -33,19 +34,19 @@ def _make_parser() -> argparse.ArgumentParser:
         description="Times Hayate against PyTorch, JAX and Keras in turns, and prints the medians as Markdown.",
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
     )
-    modes = list(dict.fromkeys(mode for peers in PEER_MODES.values() for modes in peers.values() for mode in modes))
+    names = " ".join(workloads.rows("", "", "", on_gpu=True))
     add = parser.add_argument
-    add("--workloads", nargs="+", default=["*"], metavar="PATTERN", help=f"of: {' '.join(workloads.rows('', ''))}")
+    add("--workloads", nargs="+", default=["*"], metavar="PATTERN", help=f"of: {names}")
     add("--peers", nargs="*", choices=PEER_PACKAGES, default=list(PEER_PACKAGES), help="none times Hayate alone")
-    add("--modes", nargs="+", choices=modes, default=modes, help="the peers' modes to try")
-    add("--device", choices=PEER_MODES, default="cpu", help="of every contender; Keras is timed on the CPU only")
+    add("--modes", nargs="+", choices=EVERY_MODE, default=EVERY_MODE, metavar="MODE", help="of the peers")
+    add("--device", choices=DEVICES, default="cpu", help="of every contender; Keras is timed on the CPU only")
     add("--tf32", action="store_true", help="let every contender on a GPU use TF32")
     add("--rounds", type=int, default=3, help="runs behind each median, at least 3")
-    add("--steps", type=_count, help=f"of each run, in place of the workload's own, or {GPU_STEPS} on a GPU")
-    add("--time-limit", type=_count, default=math.inf, metavar="SECONDS", help="start no workload after this long")
-    add("--data", type=Path, default=CACHE / "mnist", help="the folder of MNIST's four .gz files")
-    add("--fashion-data", type=Path, default=Path("/usr/share/datasets/fashion-mnist"), help="and of Fashion-MNIST's")
-    add("--stand-in", type=_count, metavar="IMAGES", help="run only MNIST's workloads, as stand_in_*, on made-up data")
+    add("--steps", type=_count, help="of each run, in place of the workload's own")
+    add("--time-limit", type=_count, default=math.inf, metavar="SECONDS", help="start no run after this long")
+    for name, data_set in DATA_SETS.items():
+        add(data_set.flag, dest=name, type=Path, metavar="DIR", help=f"{data_set.title}, else {data_set.usual_folder}")
+    add("--stand-in", type=_count, metavar="IMAGES", help="make up each data set whose folder is not given")
     add("--envs", type=Path, default=CACHE / "peers", help="where each peer's virtual environment is, or is made")
     add("--python", type=_program, help="one that has the peers already, so that nothing is installed")
     add("--bin", type=Path, default=BENCH.parent / "build/release/bin", help="the folder of Hayate's programs")
@@ -53,32 +54,41 @@ def _make_parser() -> argparse.ArgumentParser:
 
 
 def _on_device(row: Row, arguments: argparse.Namespace) -> Row:
-    steps = arguments.steps or (row.workload.steps if arguments.device == "cpu" else GPU_STEPS)
+    steps = arguments.steps or (row.workload.steps if arguments.device == "cpu" else workloads.gpu_steps(row.workload))
     return replace(row, workload=replace(row.workload, steps=steps, device=arguments.device, tf32=arguments.tf32))
 
 
-def parse_arguments(stand_in_folder: Path) -> tuple[argparse.Namespace, dict[str, Row]]:
+def _folder_of(name: str, arguments: argparse.Namespace, stand_ins: Path) -> Path:
+    unless_given = stand_ins / name if arguments.stand_in else DATA_SETS[name].usual_folder
+    return Path(getattr(arguments, name) or unless_given).resolve()
+
+
+def parse_arguments(stand_ins: Path) -> tuple[argparse.Namespace, dict[str, Row]]:
+    """Writes the stand-ins that the rows need into that folder."""
     parser = _make_parser()
     arguments = parser.parse_args()
     if arguments.rounds < 3:
         parser.error("--rounds: a median needs at least 3")
 
-    if arguments.stand_in:
-        experiments = workloads.experiments(str(stand_in_folder), compare_loops=False)
-        every_row = {f"stand_in_{name}": row for name, row in experiments.items()}
-    else:
-        every_row = workloads.rows(str(arguments.data.resolve()), str(arguments.fashion_data.resolve()))
+    folders = {name: str(_folder_of(name, arguments, stand_ins)) for name in DATA_SETS}
+    every_row = workloads.rows(**folders, on_gpu=arguments.device != "cpu")
     rows: dict[str, Row] = {}
     for pattern in arguments.workloads:
         names = fnmatch.filter(every_row, pattern)
         if not names:
             parser.error(f"--workloads: nothing matches {pattern}")
         rows |= {name: _on_device(every_row[name], arguments) for name in names}
-    for name, row in rows.items():
-        images = Path(row.workload.data, "train-images-idx3-ubyte.gz")
-        if not (arguments.stand_in or row.workload.data == RANDOM or images.exists()):
+
+    for name, data_set in DATA_SETS.items():
+        folder = Path(folders[name])
+        users = [title for title, row in rows.items() if row.workload.data == folders[name]]
+        if users and arguments.stand_in and not getattr(arguments, name):
+            folder.mkdir()
+            data_set.write_stand_in(folder, arguments.stand_in)
+            rows = {STAND_IN * (title in users) + title: row for title, row in rows.items()}
+        elif users and not (folder / data_set.file).exists():
             parser.error(
-                f"{name} needs {images}; `./run mnist_mlp` downloads MNIST, "
-                "or give --data or --fashion-data, or choose other --workloads"
+                f"{users[0]} needs {folder / data_set.file}; {data_set.source}, "
+                f"or give {data_set.flag}, or choose other --workloads"
             )
     return arguments, rows

@@ -1,4 +1,4 @@
-"""Running Hayate and the peers. Each gives milliseconds per step, or raises RunError."""
+"""Running Hayate and the peers. Each gives a Result, or raises RunError."""
 
 import json
 import math
@@ -8,17 +8,13 @@ import sys
 import tempfile
 import venv
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from workloads import Row, Workload
 
 BENCH = Path(__file__).resolve().parent
-PEER_MODES = {
-    "cpu": {"torch": ["eager", "compile"], "jax": ["jit", "scan"], "keras": ["fit", "batched", "xla"]},
-    "cuda": {"torch": ["eager", "compile", "graph", "compiled_graph"], "jax": ["scan", "unrolled"]},
-}
 PEER_PACKAGES = {"torch": ["torch", "numpy"], "jax": ["jax", "optax"], "keras": ["keras", "tensorflow"]}
 PEER_VARIABLES = {
     "cpu": {"CUDA_VISIBLE_DEVICES": "", "TF_CPP_MIN_LOG_LEVEL": "3"},
@@ -30,6 +26,12 @@ class RunError(Exception):
     """A contender crashed or diverged."""
 
 
+@dataclass(frozen=True)
+class Result:
+    step_ms: float
+    peak_memory_mb: float  # resident, over the life of its process so far
+
+
 def _output_of(command: Sequence[str | Path], given: str = "") -> str:
     try:
         return subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, check=True).stdout
@@ -37,14 +39,15 @@ def _output_of(command: Sequence[str | Path], given: str = "") -> str:
         raise RunError(str(error)) from error
 
 
-def _step_ms(report: dict[str, Any]) -> float:
-    if report["loss"] is None or not math.isfinite(report["loss"]):
-        raise RunError("the loss is not finite")
-    return float(report["step_ms"])
+def _result(report: dict[str, Any]) -> Result:
+    outcome = "loss" if "loss" in report else "mean_output"
+    if report[outcome] is None or not math.isfinite(report[outcome]):
+        raise RunError(f"the {outcome} is not finite")
+    return Result(report["step_ms"], report["peak_memory_mb"])
 
 
 class Hayate:
-    """Modes: trainer (the row's example program), fit, own_loop. Every run is a new process."""
+    """Modes: trainer (the row's example program), fit, own_loop, inference. Every run is a new process."""
 
     def __init__(self, programs: Path, device: str) -> None:
         self._programs = programs
@@ -52,20 +55,20 @@ class Hayate:
         self.instruction_set: str = description["instruction_set"]
         self.gpu_name: str = description["name"]
 
-    def time(self, row: Row, mode: str) -> float:
+    def time(self, row: Row, mode: str) -> Result:
         if mode == "trainer":
             return self._time_trainer(row)
         flags = ["--own-loop"] if mode == "own_loop" else []
-        output = _output_of([self._programs / "hayate_workload", *flags], json.dumps(asdict(row.workload)))
-        return _step_ms(json.loads(output))
+        output = _output_of([self._programs / "hayate_workload", *flags], row.workload.to_json())
+        return _result(json.loads(output))
 
-    def _time_trainer(self, row: Row) -> float:
+    def _time_trainer(self, row: Row) -> Result:
         program, *arguments = row.trainer
         arguments += ["--device", row.workload.device, "--data", row.workload.data, "--steps", str(row.workload.steps)]
         arguments += ["--tf32"] * row.workload.tf32
         with tempfile.NamedTemporaryFile(suffix=".json") as report:
             _output_of([self._programs / program, *arguments, "--json", report.name])
-            return _step_ms(json.loads(Path(report.name).read_text()))
+            return _result(json.loads(Path(report.name).read_text()))
 
 
 def install_peer(name: str, device: str, environment: Path) -> Path:
@@ -100,11 +103,11 @@ class Peer:
             return f"does not start ({error})"
         return None if self._has_gpu else "installed, but it cannot use a GPU"
 
-    def time(self, workload: Workload, mode: str) -> float:
+    def time(self, workload: Workload, mode: str) -> Result:
         try:
             process = self._started()
-            print(json.dumps({"mode": mode, "workload": asdict(workload)}), file=process.stdin, flush=True)
-            return _step_ms(_next_answer(process))
+            print(mode, workload.to_json(), file=process.stdin, flush=True)
+            return _result(_next_answer(process))
         except (OSError, EOFError) as error:
             self.stop()
             raise RunError(str(error)) from error

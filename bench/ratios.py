@@ -9,15 +9,15 @@ import re
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import stand_in
-from arguments import parse_arguments
-from contenders import PEER_MODES, Hayate, Peer, RunError, install_peer
-from scoreboard import HAYATE, Times, loop_table, ratio_table
+from arguments import STAND_IN, parse_arguments
+from contenders import Hayate, Peer, Result, RunError, install_peer
+from modes import modes_of
+from scoreboard import HAYATE, TORCH, Times, loop_table, memory_table, ratio_table
 from workloads import Row
 
 # A mode whose first run takes this many times as long as the fastest of any peer is not repeated. JAX's small steps
@@ -29,21 +29,25 @@ Entrant = tuple[str, str]  # a peer and one of its modes
 
 def our_modes(row: Row) -> list[str]:
     """The one that is compared with the peers comes first."""
-    modes = ["trainer"] if row.trainer else ["fit"]
-    return list(dict.fromkeys(modes + ["fit", "own_loop"] * row.compare_loops))
+    headline = "trainer" if row.trainer else "inference" if row.workload.inference else "fit"
+    return list(dict.fromkeys([headline] + ["fit", "own_loop"] * row.compare_loops))
 
 
-def record(times: Times, contender: str, mode: str, run: Callable[[], float]) -> None:
+def entrants_of(row: Row, peers: Iterable[str], modes: list[str]) -> list[Entrant]:
+    return [(peer, mode) for peer in peers for mode in modes_of(peer, row.workload) if mode in modes]
+
+
+def record(times: Times, contender: str, mode: str, run: Callable[[], Result]) -> None:
     if (contender, mode) in times.failed:
         return
     try:
-        step_ms = run()
+        result = run()
     except RunError as error:
         times.fail(contender, mode)
         print(f"  {contender} {mode} failed: {error}", file=sys.stderr)
     else:
-        times.add(contender, mode, step_ms)
-        print(f"  {contender} {mode}: {step_ms:.4f} ms", file=sys.stderr)
+        times.add(contender, mode, result)
+        print(f"  {contender} {mode}: {result.step_ms:.4f} ms", file=sys.stderr)
 
 
 def contending(times: Times, entrants: list[Entrant]) -> list[Entrant]:
@@ -61,9 +65,9 @@ def shortlist(times: Times, entrants: list[Entrant]) -> list[Entrant]:
 
 
 def compete(
-    rows: dict[str, Row], hayate: Hayate, peers: dict[str, Peer], everyone: list[Entrant], rounds: int, deadline: float
+    rows: dict[str, Row], hayate: Hayate, peers: dict[str, Peer], modes: list[str], rounds: int, deadline: float
 ) -> tuple[dict[str, Times], int]:
-    """The times, and how many rounds were whole. No row starts after the deadline, and one that has is finished."""
+    """The times, and how many rounds were whole. No row, and no run of a peer, starts after the deadline."""
     results: dict[str, Times] = {}
     shortlists: dict[str, list[Entrant]] = {}  # by network and recipe
     repeated: dict[str, list[Entrant]] = {}  # by row
@@ -76,9 +80,14 @@ def compete(
             for mode in our_modes(row):
                 record(times, HAYATE, mode, partial(hayate.time, row, mode))
             recipe = repr(replace(row.workload, data=""))
-            entrants = repeated.get(name, shortlists.get(recipe, everyone))
+            entrants = repeated.get(name, shortlists.get(recipe, entrants_of(row, peers, modes)))
+            if number == 1 and row.compare_memory and TORCH in peers:
+                peers[TORCH].stop()  # Its peak would be that of the rows before.
             for peer, mode in entrants:
+                if time.monotonic() > deadline:
+                    return results, number - 1
                 record(times, peer, mode, partial(peers[peer].time, row.workload, mode))
+            times.tried_every_mode = True
             shortlists.setdefault(recipe, shortlist(times, entrants))
             repeated.setdefault(name, contending(times, entrants))
         # A peer's speed varies from one process to the next, so each round gets its own.
@@ -92,11 +101,11 @@ def cpu_name() -> str:
     return model[1] if model else platform.machine()
 
 
-def gather_peers(arguments: argparse.Namespace) -> tuple[dict[str, Peer], dict[str, str]]:
+def gather_peers(arguments: argparse.Namespace, rows: dict[str, Row]) -> tuple[dict[str, Peer], dict[str, str]]:
     """Those that can take part, and the obstacle of each of the others."""
     peers, obstacles = {}, {}
     for name in arguments.peers:
-        if not set(PEER_MODES[arguments.device].get(name, [])) & set(arguments.modes):
+        if not any(entrants_of(row, [name], arguments.modes) for row in rows.values()):
             continue
         python = arguments.python or install_peer(name, arguments.device, arguments.envs.resolve() / name)
         peer = Peer(name, python, arguments.device)
@@ -108,11 +117,13 @@ def gather_peers(arguments: argparse.Namespace) -> tuple[dict[str, Peer], dict[s
     return peers, obstacles
 
 
-def print_conditions(arguments: argparse.Namespace, hayate: Hayate, obstacles: dict[str, str]) -> None:
+def print_conditions(
+    arguments: argparse.Namespace, rows: dict[str, Row], hayate: Hayate, obstacles: dict[str, str]
+) -> None:
     gpu = f"{hayate.gpu_name} in {'TF32' if arguments.tf32 else 'float32'}, with " if hayate.gpu_name else ""
     print(f"{gpu}{cpu_name()}, {len(os.sched_getaffinity(0))} cores; Hayate's kernels: {hayate.instruction_set}.")
-    if arguments.stand_in:
-        print("The data is a stand-in, not MNIST: noise of the same shape and sparsity, with random labels.")
+    if any(name.startswith(STAND_IN) for name in rows):
+        print(f"The data of the {STAND_IN}* rows is made up: noise of the real images' shape, with random labels.")
     for name, obstacle in obstacles.items():
         print(f"Left out: {name}, {obstacle}.")
 
@@ -121,24 +132,22 @@ def main(scratch: Path) -> int:
     arguments, rows = parse_arguments(scratch)
     deadline = time.monotonic() + arguments.time_limit
     hayate = Hayate(arguments.bin, arguments.device)
-    if arguments.stand_in:
-        stand_in.write(scratch, arguments.stand_in)
-    peers, obstacles = gather_peers(arguments)
-    entrants = [
-        (peer, mode) for peer in peers for mode in PEER_MODES[arguments.device][peer] if mode in arguments.modes
-    ]
+    peers, obstacles = gather_peers(arguments, rows)
 
-    results, whole_rounds = compete(rows, hayate, peers, entrants, arguments.rounds, deadline)
+    results, whole_rounds = compete(rows, hayate, peers, arguments.modes, arguments.rounds, deadline)
 
-    print_conditions(arguments, hayate, obstacles)
+    print_conditions(arguments, rows, hayate, obstacles)
     if whole_rounds < arguments.rounds:
         print(f"The time limit allowed {whole_rounds} whole rounds, so some figures have fewer runs or are missing.")
     print(f"Milliseconds per step, medians of {arguments.rounds}. The ratio is the fastest peer's time over ours.\n")
     headline_modes = {name: our_modes(row)[0] for name, row in rows.items()}
-    print(ratio_table(results, headline_modes, {name: peer.version for name, peer in peers.items()}))
+    print(ratio_table(results, rows, headline_modes, {name: peer.version for name, peer in peers.items()}))
+    if weighed := {name: times for name, times in results.items() if rows[name].compare_memory}:
+        print("\n" + memory_table(weighed, rows))
     if compared := {name: times for name, times in results.items() if rows[name].compare_loops}:
         print("\n" + loop_table(compared))
-    return 1 if whole_rounds == 0 or any(times.failed for times in results.values()) else 0
+    has_a_whole_row = any(times.tried_every_mode for times in results.values())
+    return 0 if has_a_whole_row and not any(times.failed for times in results.values()) else 1
 
 
 if __name__ == "__main__":

@@ -4,19 +4,26 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable
 
+from contenders import Result
+from workloads import Row, Target
+
 HAYATE = "hayate"
+TORCH = "torch"
 FAILED = "failed"
 
 
 class Times:
-    """Milliseconds per step, by contender and mode."""
+    """Milliseconds per step, by contender and mode, and peaks of memory."""
 
     def __init__(self) -> None:
         self._runs: defaultdict[str, dict[str, list[float]]] = defaultdict(dict)
+        self.peaks: defaultdict[str, list[tuple[float, str]]] = defaultdict(list)  # each run's megabytes and mode
         self.failed: set[tuple[str, str]] = set()
+        self.tried_every_mode = False
 
-    def add(self, contender: str, mode: str, step_ms: float) -> None:
-        self._runs[contender].setdefault(mode, []).append(step_ms)
+    def add(self, contender: str, mode: str, result: Result) -> None:
+        self._runs[contender].setdefault(mode, []).append(result.step_ms)
+        self.peaks[contender].append((result.peak_memory_mb, mode))
 
     def fail(self, contender: str, mode: str) -> None:
         self._runs[contender].pop(mode, None)
@@ -48,27 +55,59 @@ def _ratio(slower: float | None, faster: float | None) -> str:
     return "" if slower is None or faster is None else f"{slower / faster:.2f}x"
 
 
-def _peer_cell(times: Times, peer: str) -> str:
-    best = [
-        f"{_milliseconds(step_ms)} ({mode}{', one run' if times.runs(peer, mode) == 1 else ''})"
-        for mode, step_ms in times.medians(peer).items()
-    ][:1]
+def _peer_cell(times: Times, peer: str, row: Row) -> str:
+    def notes(mode: str) -> list[str]:
+        return [mode] + ["deterministic"] * row.workload.deterministic + ["one run"] * (times.runs(peer, mode) == 1)
+
+    best = [f"{_milliseconds(step_ms)} ({', '.join(notes(mode))})" for mode, step_ms in times.medians(peer).items()][:1]
     return ", ".join(best + [f"{mode} {FAILED}" for contender, mode in sorted(times.failed) if contender == peer])
+
+
+def _target_cell(target: Target | None, times: Times, ours: float | None) -> str:
+    if target is None:
+        return ""
+    if not target.against_torch:
+        return f"{target.ratio:g}x"
+    reached = _ratio(times.fastest([TORCH]), ours)
+    return f"{target.ratio:g}x of PyTorch" + (f" (is {reached})" if reached else "")
 
 
 def _markdown(header: list[str], rows: Iterable[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *rows])
 
 
-def ratio_table(results: dict[str, Times], headline_modes: dict[str, str], peer_titles: dict[str, str]) -> str:
+def ratio_table(
+    results: dict[str, Times], rows: dict[str, Row], headline_modes: dict[str, str], peer_titles: dict[str, str]
+) -> str:
     """Each peer's best mode, and the fastest peer's time over ours."""
+    has_targets = any(rows[name].target for name in results)
 
     def cells(name: str, times: Times) -> list[str]:
         ours = times.medians(HAYATE).get(headline_modes[name])
-        fastest = times.fastest(peer_titles)
-        return [name, _milliseconds(ours), *(_peer_cell(times, peer) for peer in peer_titles), _ratio(fastest, ours)]
+        peers = [_peer_cell(times, peer, rows[name]) for peer in peer_titles]
+        ratio = _ratio(times.fastest(peer_titles), ours) + ("" if times.tried_every_mode else " (modes left untried)")
+        return [name, _milliseconds(ours), *peers, ratio] + [_target_cell(rows[name].target, times, ours)] * has_targets
 
-    header = ["Workload", "Hayate", *peer_titles.values(), "Ratio"]
+    header = ["Workload", "Hayate", *peer_titles.values(), "Ratio"] + ["Target"] * has_targets
+    return _markdown(header, (cells(name, times) for name, times in results.items()))
+
+
+def memory_table(results: dict[str, Times], rows: dict[str, Row]) -> str:
+    """Our highest peak against PyTorch's lowest, which is that of a process that had run nothing else."""
+
+    def cells(name: str, times: Times) -> list[str]:
+        ours, _ = max(times.peaks[HAYATE], default=(None, ""))
+        theirs, mode = min(times.peaks[TORCH], default=(None, ""))
+        target = rows[name].target
+        return [
+            name,
+            FAILED if ours is None else f"{ours:.0f}",
+            "" if theirs is None else f"{theirs:.0f} ({mode})",
+            _ratio(ours, theirs),
+            f"at most {target.memory:g}x" if target and target.memory else "",
+        ]
+
+    header = ["Workload", "Hayate's peak, MB", "PyTorch's peak, MB", "Ours over PyTorch's", "Target"]
     return _markdown(header, (cells(name, times) for name, times in results.items()))
 
 

@@ -1,57 +1,36 @@
-"""What the peers share: their data, their clock and their protocol."""
+"""What the peers share: their clock and their protocol."""
 
 import ctypes
-import functools
-import gzip
+import itertools
 import json
 import math
 import os
+import re
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
+from peers.data import Rows, shuffled_rows
+from workloads import Workload
 
-from workloads import RANDOM, RANDOM_SAMPLES, Workload
-
-Samples = tuple[NDArray[np.float32], NDArray[np.int64]]  # inputs [samples, features] and labels
-Rows = NDArray[np.int32]
 # Trains one step on each row of sample numbers, waits for the last, and returns its loss.
 Train = Callable[[Rows], float]
+# Makes that many calls, reading each result before the next, and returns the mean of the last.
+Infer = Callable[[int], float]
+Request = TypeVar("Request")
 
-
-def samples(workload: Workload) -> Samples:
-    """Preprocessed before the clock starts."""
-    return _load(workload.data, workload.widths[0], workload.widths[-1])
-
-
-@functools.cache
-def _load(data: str, features: int, classes: int) -> Samples:
-    if data == RANDOM:
-        random = np.random.default_rng(0)
-        inputs = random.standard_normal((RANDOM_SAMPLES, features), np.float32)
-        return inputs, random.integers(classes, size=RANDOM_SAMPLES)
-
-    def read(name: str, header_bytes: int) -> NDArray[np.uint8]:
-        return np.frombuffer(gzip.decompress(Path(data, name).read_bytes()), np.uint8, offset=header_bytes)
-
-    pixels = read("train-images-idx3-ubyte.gz", 16).reshape(-1, features)
-    return pixels.astype(np.float32) / np.float32(255), read("train-labels-idx1-ubyte.gz", 8).astype(np.int64)
+WARM_UP_CALLS = 10
 
 
 def steps_per_call(workload: Workload) -> int:
     """For the modes that run several steps without returning to Python."""
-    return math.gcd(workload.steps, 50)
+    return math.gcd(workload.steps, 10 if workload.is_convolutional else 50)
 
 
-def _shuffled_rows(workload: Workload, steps: int) -> Rows:
-    count = len(samples(workload)[1])
-    needed = steps * workload.batch
-    random = np.random.default_rng(0)
-    epochs = [random.permutation(count) for _ in range(math.ceil(needed / count))]
-    return np.concatenate(epochs)[:needed].reshape(steps, workload.batch).astype(np.int32)
+def in_turn(requests: Sequence[Request], calls: int) -> Iterator[Request]:
+    return itertools.islice(itertools.cycle(requests), calls)
 
 
 def _keep_freed_memory() -> None:
@@ -62,21 +41,47 @@ def _keep_freed_memory() -> None:
     libc.mallopt(m_mmap_max, 0)
 
 
-def serve(version: str, prepare: Callable[[Workload, str], Train], *, has_gpu: bool = False) -> None:
-    """Times each request on the fresh model that `prepare` makes for a workload and a mode."""
+def _peak_memory_mb() -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
+def _timed(workload: Workload, outcome: str, run: Callable[[], float]) -> dict[str, float]:
+    start = time.perf_counter()
+    value = run()
+    step_ms = (time.perf_counter() - start) * 1e3 / workload.steps
+    return {"step_ms": step_ms, outcome: value, "peak_memory_mb": _peak_memory_mb()}
+
+
+def _time_training(workload: Workload, train: Train, sample_count: int) -> dict[str, float]:
+    warm_up = steps_per_call(workload)
+    rows = shuffled_rows(workload, warm_up + workload.steps, sample_count)
+    train(rows[:warm_up])  # compiling is free
+    return _timed(workload, "loss", lambda: train(rows[warm_up:]))
+
+
+def _time_inference(workload: Workload, infer: Infer) -> dict[str, float]:
+    infer(WARM_UP_CALLS)
+    return _timed(workload, "mean_output", lambda: infer(workload.steps))
+
+
+def serve(
+    version: str,
+    prepare_training: Callable[[Workload, str], tuple[Train, int]],
+    prepare_inference: Callable[[Workload, str], Infer],
+    *,
+    has_gpu: bool = False,
+) -> None:
+    """Times each request on a fresh model, made for its workload and mode. Training comes with its count of samples."""
     _keep_freed_memory()
     # Libraries and their compilers print too, so the answers get standard output to themselves.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     print(json.dumps({"version": version, "has_gpu": has_gpu}), file=answers, flush=True)
     for line in sys.stdin:
-        request = json.loads(line)
-        workload = Workload(**request["workload"])
-        train = prepare(workload, request["mode"])
-        warm_up = steps_per_call(workload)
-        rows = _shuffled_rows(workload, warm_up + workload.steps)
-        train(rows[:warm_up])  # compiling is free
-        start = time.perf_counter()
-        loss = train(rows[warm_up:])
-        step_ms = (time.perf_counter() - start) * 1e3 / workload.steps
-        print(json.dumps({"step_ms": step_ms, "loss": loss}), file=answers, flush=True)
+        mode, description = line.split(maxsplit=1)
+        workload = Workload.from_json(description)
+        if workload.inference:
+            answer = _time_inference(workload, prepare_inference(workload, mode))
+        else:
+            answer = _time_training(workload, *prepare_training(workload, mode))
+        print(json.dumps(answer), file=answers, flush=True)

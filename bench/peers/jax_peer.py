@@ -5,20 +5,23 @@ a GPU launches as one graph).
 """
 
 import functools
-import itertools
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 
-from peers.harness import Rows, Train, samples, serve, steps_per_call
+from peers.data import Rows, requests, samples
+from peers.harness import Infer, Train, in_turn, serve, steps_per_call
+from peers.jax_model import Parameters, forward, initial_parameters
 from workloads import Workload
 
-Parameters = list[tuple[jax.Array, jax.Array]]  # each layer's weight [in, out] and bias
 Data = tuple[jax.Array, jax.Array]
 
 UNROLLED_STEPS = 10
+# Unlike xla_gpu_deterministic_ops, this leaves autotuning on.
+DETERMINISTIC = {"xla_gpu_exclude_nondeterministic_ops": True}
 
 
 class State(NamedTuple):
@@ -27,38 +30,36 @@ class State(NamedTuple):
     key: jax.Array
 
 
-def initial_parameters(workload: Workload) -> Parameters:
-    return [
-        (jax.random.normal(jax.random.key(layer), (inputs, outputs)) * inputs**-0.5, jnp.zeros(outputs))
-        for layer, (inputs, outputs) in enumerate(itertools.pairwise(workload.widths))
-    ]
-
-
-def batch_loss(parameters: Parameters, dropout: float, batch: Data, key: jax.Array) -> jax.Array:
-    x, labels = batch
-    for layer, (weight, bias) in enumerate(parameters):
-        if layer > 0:
-            x = jax.nn.relu(x)
-        if layer > 0 and dropout:
-            x = x * jax.random.bernoulli(jax.random.fold_in(key, layer), 1 - dropout, x.shape) / (1 - dropout)
-        x = x @ weight + bias
-    return jnp.mean(optax.softmax_cross_entropy_with_integer_labels(x, labels))
-
-
-def prepare(workload: Workload, mode: str) -> Train:
+def configure_gpu(workload: Workload) -> None:
     if workload.device != "cpu":  # where the default is TF32
         jax.config.update("jax_default_matmul_precision", "tensorfloat32" if workload.tf32 else "highest")
+
+
+def make_optimizer(workload: Workload) -> optax.GradientTransformation:
+    if workload.optimizer != "sgd":
+        return optax.adam(workload.lr)
+    sgd = optax.sgd(workload.lr, workload.momentum or None)
+    return optax.chain(optax.add_decayed_weights(workload.weight_decay), sgd) if workload.weight_decay else sgd
+
+
+def batch_loss(parameters: Parameters, workload: Workload, batch: Data, key: jax.Array) -> jax.Array:
+    x, labels = batch
+    logits = forward(workload.layers, parameters, x, key)
+    if workload.deterministic:  # The gradient of picking by label is a scatter, which would become a loop.
+        return jnp.mean(optax.softmax_cross_entropy(logits, jax.nn.one_hot(labels, workload.classes)))
+    return jnp.mean(optax.softmax_cross_entropy_with_integer_labels(logits, labels))
+
+
+def prepare_training(workload: Workload, mode: str) -> tuple[Train, int]:
+    configure_gpu(workload)
     data = jax.device_put(samples(workload))
-    if workload.optimizer == "sgd":
-        optimizer = optax.sgd(workload.lr, workload.momentum or None)
-    else:
-        optimizer = optax.adam(workload.lr)
+    optimizer = make_optimizer(workload)
 
     def step(data: Data, state: State, rows: jax.Array) -> tuple[State, jax.Array]:
         key, dropout_key = jax.random.split(state.key)
         batch = (data[0][rows], data[1][rows])
-        loss, gradients = jax.value_and_grad(batch_loss)(state.parameters, workload.dropout, batch, dropout_key)
-        updates, optimizer_state = optimizer.update(gradients, state.optimizer)
+        loss, gradients = jax.value_and_grad(batch_loss)(state.parameters, workload, batch, dropout_key)
+        updates, optimizer_state = optimizer.update(gradients, state.optimizer, state.parameters)
         return State(optax.apply_updates(state.parameters, updates), optimizer_state, key), loss
 
     def steps(data: Data, state: State, rows: jax.Array) -> tuple[State, jax.Array]:
@@ -67,8 +68,9 @@ def prepare(workload: Workload, mode: str) -> Train:
         return state, losses[-1]
 
     # The data is an argument because a captured array would be compiled into the program as a constant.
-    call = jax.jit(step if mode == "jit" else steps, donate_argnames="state")
-    parameters = initial_parameters(workload)
+    options = DETERMINISTIC if workload.deterministic else None
+    call = jax.jit(step if mode == "jit" else steps, donate_argnames="state", compiler_options=options)
+    parameters = initial_parameters(workload.layers, data[0][:1])
     state = State(parameters, optimizer.init(parameters), jax.random.key(0))
 
     def train(rows: Rows) -> float:
@@ -77,8 +79,22 @@ def prepare(workload: Workload, mode: str) -> Train:
             state, loss = call(data, state, rows_of_call)
         return float(loss)
 
-    return train
+    return train, len(data[1])
+
+
+def prepare_inference(workload: Workload, _mode: str) -> Infer:
+    configure_gpu(workload)
+    batches = jax.device_put(requests(workload))
+    parameters = initial_parameters(workload.layers, batches[0])
+    call = jax.jit(lambda x: forward(workload.layers, parameters, x, None))  # with the weights as constants
+
+    def infer(calls: int) -> float:
+        for batch in in_turn(batches, calls):
+            result = np.asarray(call(batch))
+        return float(result.mean())
+
+    return infer
 
 
 if __name__ == "__main__":
-    serve(f"JAX {jax.__version__}", prepare, has_gpu=jax.default_backend() == "gpu")
+    serve(f"JAX {jax.__version__}", prepare_training, prepare_inference, has_gpu=jax.default_backend() == "gpu")

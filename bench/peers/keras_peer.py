@@ -1,32 +1,27 @@
-"""Keras on TensorFlow, through fit(). Modes: fit (a call per step), batched (many steps per call), xla (compiled)."""
+"""Keras on TensorFlow.
+
+Modes of training, through fit(): fit (a call per step), batched (many steps per call), xla (that, compiled). Of
+inference: function (a traced graph), xla (that, compiled).
+"""
 
 import keras
 import tensorflow as tf
 
-from peers.harness import Rows, Train, samples, serve, steps_per_call
+from peers.data import Rows, requests, samples
+from peers.harness import Infer, Train, in_turn, serve, steps_per_call
+from peers.keras_model import make_model
 from workloads import Workload
-
-
-def make_model(workload: Workload) -> keras.Model:
-    model = keras.Sequential([keras.Input((workload.widths[0],))])
-    for width in workload.widths[1:-1]:
-        model.add(keras.layers.Dense(width, activation="relu"))
-        if workload.dropout:
-            model.add(keras.layers.Dropout(workload.dropout))
-    model.add(keras.layers.Dense(workload.widths[-1]))
-    return model
 
 
 def make_optimizer(workload: Workload) -> keras.Optimizer:
     if workload.optimizer == "sgd":
-        return keras.optimizers.SGD(workload.lr, workload.momentum)
+        return keras.optimizers.SGD(workload.lr, workload.momentum, weight_decay=workload.weight_decay or None)
     return keras.optimizers.Adam(workload.lr)
 
 
-def prepare(workload: Workload, mode: str) -> Train:
-    keras.utils.clear_session()
+def prepare_training(workload: Workload, mode: str) -> tuple[Train, int]:
     inputs, labels = map(tf.constant, samples(workload))
-    model = make_model(workload)
+    model = make_model(workload.layers, tuple(inputs.shape[1:]))
     model.compile(
         make_optimizer(workload),
         keras.losses.SparseCategoricalCrossentropy(from_logits=True),
@@ -42,8 +37,22 @@ def prepare(workload: Workload, mode: str) -> Train:
         )
         return float(model.fit(batches, shuffle=False, verbose=0).history["loss"][-1])
 
-    return train
+    return train, len(labels)
+
+
+def prepare_inference(workload: Workload, mode: str) -> Infer:
+    batches = [tf.constant(batch) for batch in requests(workload)]
+    model = make_model(workload.layers, tuple(batches[0].shape[1:]))
+    # predict() would build a tf.data pipeline for each call.
+    call = tf.function(lambda x: model(x, training=False), jit_compile=mode == "xla").get_concrete_function(batches[0])
+
+    def infer(calls: int) -> float:
+        for batch in in_turn(batches, calls):
+            result = call(batch).numpy()
+        return float(result.mean())
+
+    return infer
 
 
 if __name__ == "__main__":
-    serve(f"Keras {keras.__version__} on TensorFlow {tf.__version__}", prepare)
+    serve(f"Keras {keras.__version__} on TensorFlow {tf.__version__}", prepare_training, prepare_inference)

@@ -1,77 +1,119 @@
-"""PyTorch with a fused optimizer and denormals flushed.
+"""PyTorch with a fused optimizer, denormals flushed, and cuDNN choosing its algorithms by timing them.
 
-Modes: eager, compile, and on a GPU each of them captured in a CUDA graph: graph, compiled_graph.
+Modes: eager, compile, and on a GPU each of them captured in a CUDA graph: graph, compiled_graph. For inference also
+frozen (TorchScript, with batch norm folded into the convolutions) and optimized (that, in oneDNN's own layouts).
+
+Images and filters are channels-last unless the mode ends in _nchw. The compiler may still change their layout unless
+it ends in _forced_nchw.
 """
 
-import itertools
+import functools
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
 from torch import nn
 
-from peers.harness import Rows, Train, samples, serve, steps_per_call
+from peers.data import Rows, requests, samples
+from peers.harness import Infer, Train, in_turn, serve, steps_per_call
+from peers.torch_model import make_model
 from workloads import Workload
 
-# Starts a step on each row of sample numbers, and returns the last one's loss without waiting for it.
-RunSteps = Callable[[torch.Tensor], torch.Tensor]
+# It starts its work, and does not wait for the result.
+Function = Callable[[torch.Tensor], torch.Tensor]
 
 
-def make_model(workload: Workload) -> nn.Sequential:
-    model = nn.Sequential(nn.Linear(workload.widths[0], workload.widths[1]))
-    for inputs, outputs in itertools.pairwise(workload.widths[1:]):
-        model.append(nn.ReLU(inplace=True))
-        if workload.dropout:
-            model.append(nn.Dropout(workload.dropout))
-        model.append(nn.Linear(inputs, outputs))
-    return model
+@dataclass(frozen=True)
+class Mode:
+    name: str  # without the layout
+    channels_last: bool
+    keeps_layout: bool
 
+    @staticmethod
+    def parse(text: str, workload: Workload) -> "Mode":
+        channels_last = workload.is_convolutional and not text.endswith("_nchw")
+        return Mode(text.removesuffix("_nchw").removesuffix("_forced"), channels_last, text.endswith("_forced_nchw"))
 
-def make_optimizer(workload: Workload, model: nn.Module, *, capturable: bool) -> torch.optim.Optimizer:
-    if workload.optimizer == "sgd":
-        return torch.optim.SGD(model.parameters(), workload.lr, workload.momentum, fused=True)
-    return torch.optim.Adam(model.parameters(), workload.lr, fused=True, capturable=capturable)
+    @property
+    def is_compiled(self) -> bool:
+        return self.name in ("compile", "compiled_graph")
+
+    @property
+    def is_captured(self) -> bool:
+        return self.name in ("graph", "compiled_graph")
+
+    def as_nchw(self, images: torch.Tensor) -> torch.Tensor:
+        """A view in the order of dimensions that the layers take, whatever the order in memory."""
+        return images.permute(0, 3, 1, 2) if self.channels_last else images
 
 
 class Captured:
-    """RunSteps as replays of a CUDA graph. It holds many whole steps, so Python and the launch cost next to nothing."""
+    """A Function as replays of a CUDA graph, so that Python and the launches cost next to nothing."""
 
-    def __init__(self, run_steps: RunSteps, workload: Workload) -> None:
-        self._run_steps = run_steps  # It owns the model and the data, of which the graph has only the addresses.
-        self._rows = torch.zeros(steps_per_call(workload), workload.batch, dtype=torch.int32, device=workload.device)
+    def __init__(self, function: Function, example: torch.Tensor) -> None:
+        self._function = function  # It owns the model and the data, of which the graph has only the addresses.
+        self._input = example.clone()
 
-        # The optimizer's state, compiled code and cuBLAS's workspace must all exist before the capture.
+        # The optimizer's state, compiled code, cuDNN's choices and cuBLAS's workspace must exist before the capture.
         stream = torch.cuda.Stream()
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
-            run_steps(self._rows[:3])
+            for _ in range(2):
+                function(self._input)
         torch.cuda.current_stream().wait_stream(stream)
 
         self._graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(self._graph, stream=stream):
-            self._loss = run_steps(self._rows)
+            self._output = function(self._input)
 
-    def __call__(self, rows: torch.Tensor) -> torch.Tensor:
-        for rows_of_replay in rows.split(len(self._rows)):
-            self._rows.copy_(rows_of_replay)
-            self._graph.replay()
-        return self._loss
+    def __call__(self, argument: torch.Tensor) -> torch.Tensor:
+        self._input.copy_(argument)
+        self._graph.replay()
+        return self._output
 
 
-def prepare(workload: Workload, mode: str) -> Train:
-    is_compiled, is_captured = mode in ("compile", "compiled_graph"), mode in ("graph", "compiled_graph")
+def configure_gpu(workload: Workload) -> None:
     if workload.device != "cpu":
         torch.set_float32_matmul_precision("high" if workload.tf32 else "highest")
-    inputs, labels = (torch.from_numpy(array).to(workload.device) for array in samples(workload))
-    model = make_model(workload).to(workload.device)
-    optimizer = make_optimizer(workload, model, capturable=is_captured)
-    parameters = list(model.parameters())
+        torch.backends.cudnn.allow_tf32 = workload.tf32
+        torch.backends.cudnn.benchmark = True
+        torch.backends.cudnn.deterministic = workload.deterministic
 
-    def batch_loss(batch: torch.Tensor) -> torch.Tensor:
-        return nn.functional.cross_entropy(model(inputs.index_select(0, batch)), labels.index_select(0, batch))
+
+def compiled(function: Function, workload: Workload, mode: Mode) -> Function:
+    from torch._inductor import config  # Here, so that the compiler takes none of an eager run's memory.
 
     # Left with earlier workloads' graphs, the compiler would reach its limit on recompiling and run eagerly.
     torch.compiler.reset()
-    forward = torch.compile(batch_loss, dynamic=False, fullgraph=True) if is_compiled else batch_loss
+    config.layout_optimization = not mode.keeps_layout
+    config.freezing = workload.inference  # Weights become constants, to be folded and packed once.
+    config.cpp_wrapper = workload.inference and workload.device == "cpu"  # No Python between the kernels.
+    result: Function = torch.compile(function, dynamic=False, fullgraph=True)
+    return result
+
+
+def make_optimizer(workload: Workload, model: nn.Module, *, capturable: bool) -> torch.optim.Optimizer:
+    if workload.optimizer == "sgd":
+        return torch.optim.SGD(
+            model.parameters(), workload.lr, workload.momentum, weight_decay=workload.weight_decay, fused=True
+        )
+    return torch.optim.Adam(model.parameters(), workload.lr, fused=True, capturable=capturable)
+
+
+def prepare_training(workload: Workload, mode_name: str) -> tuple[Train, int]:
+    mode = Mode.parse(mode_name, workload)
+    configure_gpu(workload)
+    to_device = functools.partial(torch.as_tensor, device=workload.device)
+    inputs, labels = map(to_device, samples(workload, channels_last=mode.channels_last))
+    model = make_model(workload, channels_last=mode.channels_last)
+    optimizer = make_optimizer(workload, model, capturable=mode.is_captured)
+    parameters = list(model.parameters())
+
+    def batch_loss(batch: torch.Tensor) -> torch.Tensor:
+        outputs = model(mode.as_nchw(inputs.index_select(0, batch)))
+        return nn.functional.cross_entropy(outputs, labels.index_select(0, batch))
+
+    forward = compiled(batch_loss, workload, mode) if mode.is_compiled else batch_loss
 
     def run_steps(rows: torch.Tensor) -> torch.Tensor:
         for batch in rows:
@@ -82,14 +124,50 @@ def prepare(workload: Workload, mode: str) -> Train:
             optimizer.step()
         return loss.detach()
 
-    run = Captured(run_steps, workload) if is_captured else run_steps
+    steps = steps_per_call(workload)
+    run: Function = run_steps
+    if mode.is_captured:
+        # Different samples, since steps on copies of one could send the weights far off.
+        first_rows = torch.arange(steps * workload.batch, dtype=torch.int32, device=workload.device) % len(labels)
+        run = Captured(run_steps, first_rows.view(steps, workload.batch))
 
     def train(rows: Rows) -> float:
-        return float(run(torch.from_numpy(rows).to(workload.device)).item())
+        for rows_of_call in to_device(rows).split(steps):
+            loss = run(rows_of_call)
+        return float(loss.item())
 
-    return train
+    return train, len(labels)
+
+
+def prepare_inference(workload: Workload, mode_name: str) -> Infer:
+    mode = Mode.parse(mode_name, workload)
+    configure_gpu(workload)
+    batches = [
+        mode.as_nchw(torch.tensor(batch, device=workload.device))
+        for batch in requests(workload, channels_last=mode.channels_last)
+    ]
+    call = make_model(workload, channels_last=mode.channels_last)
+    if mode.name in ("frozen", "optimized"):
+        call = torch.jit.freeze(torch.jit.trace(call, batches[0]))
+    if mode.name == "optimized":
+        call = torch.jit.optimize_for_inference(call)
+    if mode.is_compiled:
+        call = compiled(call, workload, mode)
+    # What runs in a graph has no overhead left for inference_mode to save.
+    without_gradients = torch.no_grad if mode.is_captured else torch.inference_mode
+    if mode.is_captured:
+        with without_gradients():
+            call = Captured(call, batches[0])
+
+    def infer(calls: int) -> float:
+        with without_gradients():
+            for batch in in_turn(batches, calls):
+                result = call(batch).cpu()
+            return float(result.mean())
+
+    return infer
 
 
 if __name__ == "__main__":
     torch.set_flush_denormal(True)  # before the first op, so that the worker threads inherit it
-    serve(f"PyTorch {torch.__version__}", prepare, has_gpu=torch.cuda.is_available())
+    serve(f"PyTorch {torch.__version__}", prepare_training, prepare_inference, has_gpu=torch.cuda.is_available())
