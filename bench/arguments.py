@@ -4,6 +4,7 @@ import argparse
 import fnmatch
 import math
 import shutil
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,7 +39,7 @@ def _make_parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--workloads", nargs="+", default=["*"], metavar="PATTERN", help=f"of: {names}")
     add("--peers", nargs="*", choices=PEER_PACKAGES, default=list(PEER_PACKAGES), help="none times Hayate alone")
-    add("--modes", nargs="+", choices=EVERY_MODE, default=EVERY_MODE, metavar="MODE", help="of the peers")
+    add("--modes", nargs="+", default=["*"], metavar="PATTERN", help=f"the peers', of: {' '.join(EVERY_MODE)}")
     add("--device", choices=DEVICES, default="cpu", help="of every contender; Keras is timed on the CPU only")
     add("--tf32", action="store_true", help="let every contender on a GPU use TF32")
     add("--rounds", type=int, default=3, help="runs behind each median, at least 3")
@@ -58,6 +59,13 @@ def _on_device(row: Row, arguments: argparse.Namespace) -> Row:
     return replace(row, workload=replace(row.workload, steps=steps, device=arguments.device, tf32=arguments.tf32))
 
 
+def _matching(parser: argparse.ArgumentParser, flag: str, patterns: list[str], names: Collection[str]) -> list[str]:
+    for pattern in patterns:
+        if not fnmatch.filter(names, pattern):
+            parser.error(f"{flag}: nothing matches {pattern}")
+    return [name for pattern in patterns for name in fnmatch.filter(names, pattern)]
+
+
 def _folder_of(name: str, arguments: argparse.Namespace, stand_ins: Path) -> Path:
     unless_given = stand_ins / name if arguments.stand_in else DATA_SETS[name].usual_folder
     return Path(getattr(arguments, name) or unless_given).resolve()
@@ -69,15 +77,12 @@ def parse_arguments(stand_ins: Path) -> tuple[argparse.Namespace, dict[str, Row]
     arguments = parser.parse_args()
     if arguments.rounds < 3:
         parser.error("--rounds: a median needs at least 3")
+    arguments.modes = _matching(parser, "--modes", arguments.modes, EVERY_MODE)
 
     folders = {name: str(_folder_of(name, arguments, stand_ins)) for name in DATA_SETS}
     every_row = workloads.rows(**folders, on_gpu=arguments.device != "cpu")
-    rows: dict[str, Row] = {}
-    for pattern in arguments.workloads:
-        names = fnmatch.filter(every_row, pattern)
-        if not names:
-            parser.error(f"--workloads: nothing matches {pattern}")
-        rows |= {name: _on_device(every_row[name], arguments) for name in names}
+    chosen = _matching(parser, "--workloads", arguments.workloads, every_row)
+    rows = {name: _on_device(every_row[name], arguments) for name in chosen}
 
     for name, data_set in DATA_SETS.items():
         folder = Path(folders[name])

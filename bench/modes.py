@@ -11,7 +11,7 @@ _MODES = {
         # XLA's convolutions on a CPU are many times slower inside a scan.
         "convolutional": {"torch": ["eager", "eager_nchw", "compile"], "jax": ["jit"], "keras": _KERAS},
         "inference": {
-            "torch": ["eager", "eager_nchw", "frozen", "optimized_nchw", "compile"],
+            "torch": ["eager", "eager_nchw", "frozen", "frozen_nchw", "aot"],
             "jax": ["jit"],
             "keras": ["function", "xla"],
         },

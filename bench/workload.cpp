@@ -1,68 +1,120 @@
-// Trains a workload of workloads.py, and prints its time per step as JSON.
+// Runs a workload of workloads.py, and prints its time per step as JSON.
 #include <CLI/CLI.hpp>
 #include <chrono>
 #include <cstdint>
 #include <exception>
+#include <fstream>
 #include <iostream>
 #include <memory>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <utility>
+#include <vector>
 
+#include "description.hpp"
 #include "training.hpp"
 
 namespace bench {
 namespace {
 
-using Json = nlohmann::json;
+/// A workload's fields, with the defaults of workloads.py.
+struct Workload {
+  explicit Workload(Fields fields)
+      : input(fields.required<std::vector<std::int64_t>>("input")),
+        layers(fields.required<Json>("layers")),
+        batch(fields.required<std::int64_t>("batch")),
+        steps(fields.required<std::int64_t>("steps")),
+        data(fields.optional<std::string>("data", "random")),
+        samples(fields.optional<std::int64_t>("samples", 10'000)),
+        inference(fields.optional("inference", false)),
+        optimizer(fields.optional<std::string>("optimizer", "adam")),
+        lr(fields.optional("lr", 1e-3)),
+        momentum(fields.optional("momentum", 0.0)),
+        weight_decay(fields.optional("weight_decay", 0.0)),
+        device(fields.optional<std::string>("device", "cpu")),
+        tf32(fields.optional("tf32", false)) {
+    fields.optional("deterministic", true);  // It is for the peers: Hayate always is.
+    fields.check_all_read();
+    if (input.rank() < 1 || steps < 1)
+      throw std::invalid_argument("expected an input of some size, and a step or more");
+  }
 
-hy::datasets::Dataset load_data(const Json& workload, const Network& network) {
-  const std::string data = workload.at("data");
-  if (data != "random") return hy::datasets::mnist(data).train;
-  constexpr std::int64_t samples = 10'000;  // RANDOM_SAMPLES in workloads.py
-  return hy::datasets::from_tensors(hy::randn({samples, network.widths.front()}),
-                                    hy::randint(0, network.widths.back(), {samples}));
+  hy::Shape input;
+  Json layers;
+  std::int64_t batch;
+  std::int64_t steps;
+  std::string data;
+  std::int64_t samples;
+  bool inference;
+  std::string optimizer;
+  double lr;
+  double momentum;
+  double weight_decay;
+  hy::Device device;
+  bool tf32;
+};
+
+std::unique_ptr<nn::Optimizer> make_optimizer(const Workload& workload, nn::Module& model) {
+  if (workload.optimizer == "adam") {
+    return std::make_unique<nn::Adam>(model.parameters(), hy::AdamOptions{.lr = workload.lr});
+  }
+  if (workload.optimizer != "sgd") {
+    throw std::invalid_argument("optimizer: expected adam or sgd, got " + workload.optimizer);
+  }
+  return std::make_unique<nn::SGD>(
+      model.parameters(),
+      hy::SgdOptions{.lr = workload.lr, .momentum = workload.momentum, .weight_decay = workload.weight_decay});
 }
 
-std::unique_ptr<nn::Optimizer> make_optimizer(const Json& workload, nn::Module& model) {
-  const std::string name = workload.at("optimizer");
-  const double lr = workload.at("lr");
-  if (name == "adam") return std::make_unique<nn::Adam>(model.parameters(), hy::AdamOptions{.lr = lr});
-  if (name != "sgd") throw std::invalid_argument("optimizer: expected adam or sgd, got " + name);
-  return std::make_unique<nn::SGD>(model.parameters(), hy::SgdOptions{.lr = lr, .momentum = workload.at("momentum")});
+double peak_memory_mb() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") continue;
+  double kilobytes = 0;
+  status >> kilobytes;
+  return kilobytes / 1024;
 }
 
-Json measure(const Json& workload, bool own_loop) {
-  const Network network{workload.at("widths"), workload.at("dropout")};
-  const std::int64_t batch = workload.at("batch");
-  const std::int64_t steps = workload.at("steps");
-  if (network.widths.size() < 2 || steps < 1) throw std::invalid_argument("expected at least two widths and one step");
-  const hy::Device device{workload.value("device", "cpu")};
-  hy::set_allow_tf32(workload.value("tf32", false));
-  const hy::datasets::Dataset data = load_data(workload, network).to(device);
+/// Returns the loss, or the mean output of inference.
+double run(const Workload& workload, nn::Module& model, const hy::datasets::Dataset& data, nn::Optimizer& optimizer,
+           bool own_loop) {
+  if (workload.inference || own_loop) {
+    hy::datasets::Loader loader{data, {.batch_size = workload.batch, .shuffle = !workload.inference}};
+    return workload.inference ? infer(model, loader, workload.steps)
+                              : train_by_hand(model, loader, optimizer, workload.steps);
+  }
+  const nn::FitOptions options{
+      .steps = workload.steps, .batch_size = workload.batch, .verbosity = nn::Verbosity::silent};
+  return nn::fit(model, data, optimizer, nn::cross_entropy, options).epochs.back().train.loss;
+}
+
+Json measure(const Workload& workload, bool own_loop) {
+  hy::set_allow_tf32(workload.tf32);
+  Network network = build_network(workload.layers, workload.input);
   std::unique_ptr<nn::Module> model;
   if (own_loop) {
-    model = std::make_unique<Perceptron>(network);
+    model = std::make_unique<Perceptron>(perceptron_sizes(workload.layers, workload.input));
   } else {
-    model = std::make_unique<nn::Sequential>(make_sequential(network));
+    model = std::make_unique<nn::Sequential>(std::exchange(network.model, {}));
   }
-  model->to(device);
+  model->to(workload.device);
+  const hy::datasets::Dataset data =
+      (workload.data == "random" ? random_data(workload.samples, workload.input, network.outputs)
+                                 : hy::datasets::mnist(workload.data).train)
+          .to(workload.device);
   const auto optimizer = make_optimizer(workload, *model);
   hy::synchronize();
 
   const auto start = std::chrono::steady_clock::now();
-  double loss = 0;
-  if (own_loop) {
-    hy::datasets::Loader loader{data, {.batch_size = batch, .shuffle = true}};
-    loss = train_by_hand(*model, loader, *optimizer, steps);
-  } else {
-    const nn::FitOptions options{.steps = steps, .batch_size = batch, .verbosity = nn::Verbosity::silent};
-    loss = nn::fit(*model, data, *optimizer, nn::cross_entropy, options).epochs.back().train.loss;
-  }
+  const double outcome = run(workload, *model, data, *optimizer, own_loop);
   const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
-  return {{"step_ms", elapsed.count() / static_cast<double>(steps)}, {"loss", loss}};
+  return {{"step_ms", elapsed.count() / static_cast<double>(workload.steps)},
+          {workload.inference ? "mean_output" : "loss", outcome},
+          {"peak_memory_mb", peak_memory_mb()}};
 }
+
+Json measure_input(bool own_loop) { return measure(Workload{Fields{"workload", Json::parse(std::cin)}}, own_loop); }
 
 Json describe(const std::string& device) {
   const hy::DeviceInfo info = hy::device_info(hy::Device{device});
@@ -73,15 +125,15 @@ Json describe(const std::string& device) {
 }  // namespace bench
 
 int main(int argc, char** argv) {
-  CLI::App app{"Reads a workload as JSON from standard input, trains it, and prints the time per step."};
+  CLI::App app{"Reads a workload as JSON from standard input, runs it, and prints the time per step."};
   bool own_loop = false;
-  app.add_flag("--own-loop", own_loop, "Train a user's own module in a hand-written loop, instead of with fit()");
+  app.add_flag("--own-loop", own_loop,
+               "Train a perceptron as a user's own module in a hand-written loop, instead of with fit()");
   std::optional<std::string> described;
   app.add_option("--describe", described, "Print a device's name and instruction set instead")->type_name("DEVICE");
   CLI11_PARSE(app, argc, argv);
   try {
-    std::cout << (described ? bench::describe(*described) : bench::measure(bench::Json::parse(std::cin), own_loop))
-              << '\n';
+    std::cout << (described ? bench::describe(*described) : bench::measure_input(own_loop)) << '\n';
   } catch (const std::exception& error) {
     std::cerr << "hayate_workload: " << error.what() << '\n';
     return 1;

@@ -4,7 +4,8 @@ set -euo pipefail
 
 build=$1 archive=$2
 root=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/../..")
-programs=(hayate_doctor test_cuda mnist_mlp mnist_deep_mlp hayate_bench hayate_workload)
+programs=(hayate_doctor test_cuda mnist_mlp mnist_deep_mlp mnist_cnn cifar10_cnn cifar10_resnet hayate_bench
+  hayate_workload)
 most_bytes=40000000
 # glibc must be the one that the machine's loader and NVIDIA's driver came with. CUDA's libraries take gigabytes.
 not_carried='^(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|resolv|util|anl|cuda|cudart|cublas.*|cudnn.*|nccl))\.so'

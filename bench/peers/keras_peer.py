@@ -15,7 +15,7 @@ from workloads import Workload
 
 def make_optimizer(workload: Workload) -> keras.Optimizer:
     if workload.optimizer == "sgd":
-        return keras.optimizers.SGD(workload.lr, workload.momentum, weight_decay=workload.weight_decay or None)
+        return keras.optimizers.SGD(workload.lr, float(workload.momentum), weight_decay=workload.weight_decay or None)
     return keras.optimizers.Adam(workload.lr)
 
 

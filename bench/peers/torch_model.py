@@ -31,6 +31,12 @@ def _make_layer(layer: layers.Layer, example: torch.Tensor) -> nn.Module:
             return _initialised(nn.Linear(width, features), init)
         case layers.Conv2d(channels, kernel, stride, padding, groups, bias, init):
             return _initialised(nn.Conv2d(width, channels, kernel, stride, padding, groups=groups, bias=bias), init)
+        case layers.MaxPool2d(kernel, stride, padding, ceil_mode):
+            return nn.MaxPool2d(kernel, stride, padding, ceil_mode=ceil_mode)
+        case layers.AvgPool2d(kernel, stride):
+            return nn.AvgPool2d(kernel, stride)
+        case layers.AdaptiveAvgPool2d(size):
+            return nn.AdaptiveAvgPool2d(size)
         case layers.BatchNorm2d():
             return nn.BatchNorm2d(width)
         case layers.Residual(body):

@@ -1,13 +1,15 @@
 """PyTorch with a fused optimizer, denormals flushed, and cuDNN choosing its algorithms by timing them.
 
 Modes: eager, compile, and on a GPU each of them captured in a CUDA graph: graph, compiled_graph. For inference also
-frozen (TorchScript, with batch norm folded into the convolutions) and optimized (that, in oneDNN's own layouts).
+frozen (TorchScript, with batch norm folded into the convolutions) and aot (compiled to a library by AOTInductor).
 
 Images and filters are channels-last unless the mode ends in _nchw. The compiler may still change their layout unless
 it ends in _forced_nchw.
 """
 
 import functools
+import tempfile
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -87,9 +89,28 @@ def compiled(function: Function, workload: Workload, mode: Mode) -> Function:
     torch.compiler.reset()
     config.layout_optimization = not mode.keeps_layout
     config.freezing = workload.inference  # Weights become constants, to be folded and packed once.
-    config.cpp_wrapper = workload.inference and workload.device == "cpu"  # No Python between the kernels.
     result: Function = torch.compile(function, dynamic=False, fullgraph=True)
     return result
+
+
+def frozen(model: nn.Module, example: torch.Tensor) -> Function:
+    from torch.jit import _freeze, _trace  # TorchScript is deprecated, but on small networks as fast as anything.
+
+    warnings.filterwarnings("ignore", r"`torch\.jit\.", FutureWarning)
+    result: Function = _freeze.freeze(_trace.trace(model, example))
+    return result
+
+
+def compiled_ahead(model: nn.Module, example: torch.Tensor) -> Function:
+    from torch._inductor import aoti_compile_and_package, aoti_load_package
+
+    with torch.no_grad(), tempfile.TemporaryDirectory() as folder:
+        program = torch.export.export(model, (example,))
+        path = aoti_compile_and_package(
+            program, package_path=f"{folder}/model.pt2", inductor_configs={"freezing": True}
+        )
+        run = aoti_load_package(path).loader.boxed_run  # The package's own call spends longer on its arguments.
+    return lambda batch: run([batch])[0]
 
 
 def make_optimizer(workload: Workload, model: nn.Module, *, capturable: bool) -> torch.optim.Optimizer:
@@ -147,10 +168,10 @@ def prepare_inference(workload: Workload, mode_name: str) -> Infer:
         for batch in requests(workload, channels_last=mode.channels_last)
     ]
     call = make_model(workload, channels_last=mode.channels_last)
-    if mode.name in ("frozen", "optimized"):
-        call = torch.jit.freeze(torch.jit.trace(call, batches[0]))
-    if mode.name == "optimized":
-        call = torch.jit.optimize_for_inference(call)
+    if mode.name == "frozen":
+        call = frozen(call, batches[0])
+    if mode.name == "aot":
+        call = compiled_ahead(call, batches[0])
     if mode.is_compiled:
         call = compiled(call, workload, mode)
     # What runs in a graph has no overhead left for inference_mode to save.

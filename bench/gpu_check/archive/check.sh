@@ -4,19 +4,22 @@ set -uo pipefail
 
 here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 # NAME:SECONDS. The timings get what the others leave.
-parts=(machine:20 table:45 table_cublas:45 kernels:30 training:30 trainers:20 memcheck:40 racecheck:30 profile:15
-  steps:15 timings:460)
-total_seconds=460
+parts=(machine:20 table:45 table_cublas:45 kernels:30 training:30 trainers:45 memcheck:40 racecheck:30 profile:30
+  steps:25 timings:86400)
+total_seconds=540
 most_lines=400 # of a part's output in the report
 skipped=77 cut_short=78 timed_out=124
 
 usage() {
   cat <<END
-usage: check.sh [--data FOLDER] [--python PROGRAM] [--report FILE] [PART...]
-  --data    MNIST's four .gz files, to time on in place of stand-in data
-  --python  one that has PyTorch or JAX (default: python3)
-  --report  where to write it (default: gpu-check-report.txt)
-  PART      run only these, of: ${parts[*]%:*}
+usage: check.sh [FLAG...] [PART...] [-- RATIOS_FLAG...]
+  --data FOLDER        MNIST's four .gz files, to time on in place of stand-in data
+  --cifar-data FOLDER  CIFAR-10's .bin files, likewise
+  --python PROGRAM     one that has PyTorch or JAX (default: python3)
+  --report FILE        where to write it (default: gpu-check-report.txt)
+  --seconds N          the limit of the whole check (default: $total_seconds)
+  PART                 run only these, of: ${parts[*]%:*}
+  RATIOS_FLAG          for the timings, such as: --workloads mnist_cnn --modes graph_nchw scan
 END
 }
 
@@ -26,14 +29,17 @@ misuse() {
   exit 2
 }
 
-export CHECK_DATA='' CHECK_PYTHON=python3
-report=gpu-check-report.txt chosen=()
+export CHECK_DATA='' CHECK_CIFAR_DATA='' CHECK_PYTHON=python3
+report=gpu-check-report.txt chosen=() ratios_flags=()
 while (($# > 0)); do
-  [[ ! $1 =~ ^--(data|python|report)$ || -n ${2-} ]] || misuse "$1 takes a value"
+  [[ ! $1 =~ ^--(data|cifar-data|python|report|seconds)$ || -n ${2-} ]] || misuse "$1 takes a value"
   case $1 in
     --data) CHECK_DATA=$2 && shift ;;
+    --cifar-data) CHECK_CIFAR_DATA=$2 && shift ;;
     --python) CHECK_PYTHON=$2 && shift ;;
     --report) report=$2 && shift ;;
+    --seconds) total_seconds=$2 && shift ;;
+    --) ratios_flags=("${@:2}") && break ;;
     --help | -h) usage && exit ;;
     *) chosen+=("$1") ;;
   esac
@@ -45,6 +51,9 @@ done
 [[ $CHECK_PYTHON == python3 ]] || type -P "$CHECK_PYTHON" >/dev/null || misuse "--python: there is no $CHECK_PYTHON"
 [[ -z $CHECK_DATA || -f $CHECK_DATA/train-images-idx3-ubyte.gz ]] ||
   misuse "--data: $CHECK_DATA has no train-images-idx3-ubyte.gz"
+[[ -z $CHECK_CIFAR_DATA || -f $CHECK_CIFAR_DATA/data_batch_1.bin ]] ||
+  misuse "--cifar-data: $CHECK_CIFAR_DATA has no data_batch_1.bin"
+[[ $total_seconds =~ ^[1-9][0-9]*$ ]] || misuse "--seconds: expected a whole number above 0, got $total_seconds"
 : >"$report" || misuse "--report: cannot write $report"
 
 CHECK_SCRATCH=$(mktemp -d) || exit
@@ -59,7 +68,7 @@ say() { printf '%s\n' "$@" | tee -a "$report"; }
 # run_part NAME SECONDS returns the part's status, and leaves its output in the scratch folder.
 run_part() {
   (($2 > 0)) || return $timed_out
-  timeout --kill-after=2 "$2" "$here/part.sh" "$1" "$2" </dev/null &
+  timeout --kill-after=2 "$2" "$here/part.sh" "$1" "$2" "${ratios_flags[@]}" </dev/null &
   # timeout has its own process group, which Ctrl-C does not reach.
   trap 'kill $!; exit 130' INT TERM
   wait $!

@@ -1,23 +1,24 @@
 #!/usr/bin/env bash
-# part.sh NAME SECONDS runs one part of the check. check.sh sets the CHECK_ variables, and enforces the limit.
+# part.sh NAME SECONDS [RATIOS_FLAG...] runs one part of the check. check.sh sets the CHECK_ variables, and enforces the
+# limit.
 set -uo pipefail
 
 here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 bin=$here/bin
-name=$1 seconds=$2
+name=$1 seconds=$2 given_ratio_flags=("${@:3}")
 skipped=77 cut_short=78 timed_out=124
 
 trainers=(mnist_mlp mnist_deep_mlp)
 if [[ -z $CHECK_HOST_RUNNER ]]; then
   training='[training]' compared_steps=20 profiled_steps=500 stand_in_images=60000 bench_flags=()
-  # Both perceptrons come before the sweep, in case time runs out.
-  data_name=${CHECK_DATA:+mnist}
-  ratio_flags=(--workloads "${data_name:-stand_in}"_{mlp,deep_mlp,'mlp_*'})
+  trainers+=(mnist_cnn cifar10_cnn cifar10_resnet)
+  # The sweep comes last, in case time runs out. There is none for the modes that launch kernel by kernel.
+  ratio_flags=(--workloads "${trainers[@]}" 'mnist_mlp_*' --modes '*graph*' scan unrolled)
 else
-  # The host runner is thousands of times slower than a GPU.
-  training='[training]~[large]' compared_steps=3 profiled_steps=2 stand_in_images=64 CHECK_DATA=''
+  # The host runner is thousands of times slower than a GPU, and would take hours over the convolutional trainers.
+  training='[training]~[large]' compared_steps=3 profiled_steps=2 stand_in_images=64 CHECK_DATA='' CHECK_CIFAR_DATA=''
   bench_flags=(--benchmark_list_tests)
-  ratio_flags=(--workloads stand_in_mlp --steps 2)
+  ratio_flags=(--workloads mnist_mlp --steps 2)
 fi
 
 skip() {
@@ -75,7 +76,7 @@ part_trainers() {
 
 # sanitize TESTS FLAG... stops before the part's own limit, since these tools may take longer than any that is fair.
 sanitize() {
-  local tool log=$CHECK_SCRATCH/sanitizer status
+  local tool log=$CHECK_SCRATCH/sanitizer status terminations
   [[ -z $CHECK_HOST_RUNNER ]] || skip "compute-sanitizer needs a GPU."
   tool=$(PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin type -P compute-sanitizer) || skip "No compute-sanitizer."
   timeout --kill-after=2 $((seconds > 6 ? seconds - 5 : 1)) \
@@ -85,7 +86,11 @@ sanitize() {
   echo "Tests and sections finished: $(grep -cE '^[0-9.]+ s: ' "$log")"
   ! grep -q 'Device not supported' "$log" || skip "compute-sanitizer does not work on this machine."
   ((status == timed_out || status == 128 + 9)) || return $status
-  ! grep -qE 'FAILED:|^=+ +(Invalid|Misaligned|Out-of-range|(Error|Warning): Race)' "$log" || return 1
+  ! grep -qE '^=+ +(Invalid|Misaligned|Out-of-range|(Error|Warning): Race)' "$log" || return 1
+  # Catch2 reports the signal that ended it as one more failure.
+  terminations=$(grep -c 'SIGTERM - Termination request' "$log")
+  (($(grep -c 'FAILED:' "$log") <= terminations)) || return 1
+  ((terminations == 0)) || echo "The SIGTERM above is the time limit's, and no fault of that test."
   return $cut_short
 }
 
@@ -111,12 +116,15 @@ part_timings() {
   "$CHECK_PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null ||
     skip "The comparison needs Python 3.10 or later; name one with --python."
   local data=(--stand-in "$stand_in_images")
-  [[ -z $CHECK_DATA ]] || data=(--data "$CHECK_DATA")
-  # Each round starts the peers afresh, and need not wait for JAX to compile again.
-  export JAX_COMPILATION_CACHE_DIR=$CHECK_SCRATCH/jax JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0
-  # A workload that has started is finished, and one can take most of a minute.
+  [[ -z $CHECK_DATA ]] || data+=(--data "$CHECK_DATA")
+  [[ -z $CHECK_CIFAR_DATA ]] || data+=(--cifar-data "$CHECK_CIFAR_DATA")
+  # Each round starts the peers afresh, and need not wait for JAX to compile again. PyTorch keeps a cache by itself.
+  export JAX_COMPILATION_CACHE_DIR=${JAX_COMPILATION_CACHE_DIR:-$CHECK_SCRATCH/jax}
+  export JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0
+  # A run that has started is finished, and with its compiling one can take most of a minute.
   timed "$CHECK_PYTHON" -B "$here/bench/ratios.py" --device cuda --python "$CHECK_PYTHON" --bin "$bin" \
-    --time-limit $((seconds > 120 ? seconds - 60 : seconds / 2 + 1)) "${data[@]}" "${ratio_flags[@]}"
+    --time-limit $((seconds > 120 ? seconds - 60 : seconds / 2 + 1)) "${data[@]}" "${ratio_flags[@]}" \
+    "${given_ratio_flags[@]}"
 }
 
 "part_$name"
