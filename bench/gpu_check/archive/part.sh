@@ -79,9 +79,11 @@ sanitize() {
   local tool log=$CHECK_SCRATCH/sanitizer status terminations
   [[ -z $CHECK_HOST_RUNNER ]] || skip "compute-sanitizer needs a GPU."
   tool=$(PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin type -P compute-sanitizer) || skip "No compute-sanitizer."
+  # The pipe waits for the tests' last words, which can come after the tool has gone.
   timeout --kill-after=2 $((seconds > 6 ? seconds - 5 : 1)) \
-    "$here/launch.sh" "$tool" --error-exitcode 1 "${@:2}" "$here/libexec/test_cuda" --durations yes "$1" &>"$log"
-  status=$?
+    "$here/launch.sh" "$tool" --error-exitcode 1 "${@:2}" "$here/libexec/test_cuda" --durations yes "$1" 2>&1 |
+    timeout $((seconds > 6 ? seconds - 2 : 4)) cat >"$log"
+  status=${PIPESTATUS[0]}
   grep -vE '^[0-9.]+ s: ' "$log"
   echo "Tests and sections finished: $(grep -cE '^[0-9.]+ s: ' "$log")"
   ! grep -q 'Device not supported' "$log" || skip "compute-sanitizer does not work on this machine."
