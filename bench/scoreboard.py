@@ -48,7 +48,9 @@ class Times:
 
 
 def _milliseconds(step_ms: float | None) -> str:
-    return FAILED if step_ms is None else f"{step_ms:#.3g}"
+    if step_ms is None:
+        return FAILED
+    return f"{step_ms:.0f}" if step_ms >= 99.95 else f"{step_ms:#.3g}"
 
 
 def _ratio(slower: float | None, faster: float | None) -> str:

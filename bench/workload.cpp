@@ -36,8 +36,9 @@ struct Workload {
         tf32(fields.optional("tf32", false)) {
     fields.optional("deterministic", true);  // It is for the peers: Hayate always is.
     fields.check_all_read();
-    if (input.rank() < 1 || steps < 1)
-      throw std::invalid_argument("expected an input of some size, and a step or more");
+    if (input.rank() < 1) fields.refuse("input", "cannot be empty");
+    if (steps < 1) fields.refuse("steps", "must be at least 1");
+    if (samples < 1) fields.refuse("samples", "must be at least 1");
   }
 
   hy::Shape input;

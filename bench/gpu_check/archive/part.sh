@@ -87,7 +87,7 @@ sanitize() {
   grep -vE '^[0-9.]+ s: ' "$log"
   echo "Tests and sections finished: $(grep -cE '^[0-9.]+ s: ' "$log")"
   ! grep -q 'Device not supported' "$log" || skip "compute-sanitizer does not work on this machine."
-  ((status == timed_out || status == 128 + 9)) || return $status
+  ((status == timed_out || status == 128 + 9)) || return "$status"
   ! grep -qE '^=+ +(Invalid|Misaligned|Out-of-range|(Error|Warning): Race)' "$log" || return 1
   # Catch2 reports the signal that ended it as one more failure.
   terminations=$(grep -c 'SIGTERM - Termination request' "$log")
