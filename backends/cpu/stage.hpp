@@ -12,6 +12,8 @@
 
 namespace hayate::cpu {
 
+class Lookahead;
+
 /// A storage with a part for each image.
 struct Batched {
   StorageId storage;
@@ -42,6 +44,7 @@ struct Share {
   std::byte* workspace = nullptr;
   std::byte* sums = nullptr;
   Finisher finish{};
+  Lookahead* lookahead = nullptr;  ///< For a stage to advance while it multiplies.
 };
 
 /// Every slot's sums, once all are done.
@@ -59,9 +62,10 @@ struct SlotSums {
 struct Stage {
   Index units_per_image = 1;
   double cycles = 0;
-  Index least_images = 1;  ///< That a call needs to be efficient.
-  Index panels = 1;        ///< The most slices that it can have.
-  Index weight_bytes = 0;  ///< That each slot goes through, unless sliced.
+  double idle_memory_cycles = 0;  ///< Those in which it advances the lookahead.
+  Index least_images = 1;         ///< That a call needs to be efficient.
+  Index panels = 1;               ///< The most slices that it can have.
+  Index weight_bytes = 0;         ///< That each slot goes through, unless sliced.
   Index workspace_bytes = 0;
   Index sums_bytes = 0;
   std::function<void(const Share&)> run{};

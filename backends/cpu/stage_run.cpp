@@ -1,8 +1,11 @@
 #include "cpu/stage_run.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <utility>
+
+#include "cpu/lookahead.hpp"
 
 namespace hayate::cpu {
 namespace {
@@ -43,6 +46,8 @@ struct StageRun::Program {
     const Part slot{part.index / slices, part.count / slices};
     Share share{.frame = frame, .batched = batched, .slot = slot.index, .slice = {part.index % slices, slices}};
     share.workspace = frame.at<std::byte>(workspace) + part.index * workspace_bytes;
+    Lookahead lookahead;
+    share.lookahead = &lookahead;
     if (steps.size() == 1) return call(steps[0], share, slot.of(images * steps[0].units_per_image));
 
     const Range own = slot.of(images);
@@ -50,8 +55,22 @@ struct StageRun::Program {
     for (int number = 0; number < calls; ++number, share.is_first = false) {
       const Range few = Part{number, calls}.of(own.size());
       share.first_image = own.begin + few.begin;
+      const Range next{own.begin + few.end, std::min(own.begin + few.end + at_once, own.end)};
+      std::array<Lookahead::Bytes, 2 * most_stages> ranges;
+      lookahead = {stored_parts(frame, next, ranges), idle_cycles_per_image * static_cast<double>(few.size())};
       for (const Step& step : steps) call(step, share, {0, few.size() * step.units_per_image});
     }
+  }
+
+  // Where some images lie in the storages that hold the whole batch, for as many of those as there is room.
+  std::span<Lookahead::Bytes> stored_parts(const Frame& frame, Range some, std::span<Lookahead::Bytes> room) const {
+    std::size_t count = 0;
+    for (const Batched& each : batched) {
+      if (each.slot_bytes > 0 || count == room.size()) continue;
+      const std::byte* data = frame.at<std::byte>(each.storage);
+      room[count++] = {data + some.begin * each.image_bytes, data + some.end * each.image_bytes};
+    }
+    return room.first(count);
   }
 
   static void call(const Step& step, Share& share, Range units) {
@@ -68,6 +87,7 @@ struct StageRun::Program {
   std::vector<Batched> batched;
   StorageId workspace = no_storage;
   Index workspace_bytes = 0;
+  double idle_cycles_per_image = 1;
   std::vector<Step> steps{};
 };
 
@@ -208,6 +228,7 @@ void StageRun::close(std::vector<Task>& tasks) {
       run.writes.insert(run.writes.end(), kernel.writes.begin(), kernel.writes.end());
     }
     program.workspace_bytes = std::max(program.workspace_bytes, apart(stage.workspace_bytes));
+    program.idle_cycles_per_image += stage.idle_memory_cycles / static_cast<double>(std::max<Index>(first.images, 1));
     const DType dtype = primitive.node.dtype;
     program.steps.push_back({std::move(stage.run), stage.units_per_image, member.sums, sums_bytes,
                              primitive.output.storage, primitive.finish, finish_loop(primitive.finish, dtype),

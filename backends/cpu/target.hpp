@@ -42,6 +42,10 @@ class CpuTarget final : public planner::Target {
     return dtype == float32 && prefers_sparse_gradient(conv, nonzeros, allows_winograd_);
   }
 
+  [[nodiscard]] bool has_dense_panels(const planner::Operand& weight) const override {
+    return Panels(weight).breadth() % strip == 0;
+  }
+
   [[nodiscard]] std::size_t bytes_of(const planner::Operand& operand) const override { return stored_bytes(operand); }
 
  private:

@@ -35,6 +35,7 @@ class Fuser {
       if (!group.nodes.empty()) fusion.groups.push_back(std::move(group.nodes));
     }
     delay_blends(fusion.groups);
+    keep_images_together(fusion.groups);
     return fusion;
   }
 
@@ -110,6 +111,30 @@ class Fuser {
       }
     }
     std::stable_partition(groups.begin(), end, [&](const Group& group) { return !is_delayed[group.front()]; });
+  }
+
+  // Consecutive kernels on images can pass them on in cache, so a chain that needs none of them goes before them all.
+  void keep_images_together(std::vector<Group>& groups) const {
+    std::vector<int> place_of(groups_.size(), none);  // among the groups as they were
+    int first_on_images = 0;
+    auto free_place = groups.begin();
+    for (auto group = groups.begin(); group != groups.end(); ++group) {
+      const auto place = static_cast<int>(group - groups.begin());
+      const NodeId first = group->front();
+      const auto is_on_images = [&](NodeId input) {
+        const int source = group_of_[graph_.root(input)];
+        return source != none && place_of[source] >= first_on_images;
+      };
+      const auto reads_images = [&](NodeId id) { return std::ranges::any_of(graph_[id].operands(), is_on_images); };
+      if (works_on_images(graph_[first].op)) {
+        place_of[group_of_[first]] = place;
+      } else if (runs_in_chain(graph_[first].op) && std::ranges::none_of(*group, reads_images)) {
+        std::rotate(free_place++, group, group + 1);
+      } else {
+        first_on_images = place + 1;
+        free_place = group + 1;
+      }
+    }
   }
 
   // In a group that others have followed, a large result would be stored long before its turn, and so might many more.

@@ -1,5 +1,7 @@
 #include "planner/graph.hpp"
 
+#include <span>
+
 namespace hayate::planner {
 namespace {
 
@@ -14,6 +16,7 @@ Graph::Graph(const backend::Program& program, const Target& target)
   count_readers();
   fold_transposes();
   fold_index_slices();
+  fold_broadcasts();
   gate_before_unpooling();
   read_pooled_gradients(target);
   count_readers();
@@ -58,6 +61,19 @@ void Graph::fold_index_slices() {
       node.attributes[1] = 1;
       node.first_scalar = index.first_scalar;
       node.inputs[1] = index.inputs[0];
+    }
+  }
+}
+
+// A chain spreads a single number itself, so a whole sum's gradient need not be stored for it.
+void Graph::fold_broadcasts() {
+  for (Node& node : nodes_) {
+    if (backend::family_of(node.op) != backend::Family::elementwise || node.input_count < 2) continue;
+    for (NodeId& input : std::span(node.inputs).first(node.input_count)) {
+      const Node& spread = nodes_[input];
+      if (spread.op != Op::cast) continue;
+      const Node& source = nodes_[spread.inputs[0]];
+      if (source.shape.numel() == 1 && source.dtype == spread.dtype) input = spread.inputs[0];
     }
   }
 }

@@ -24,6 +24,7 @@ class Graph {
   void count_readers();
   void fold_transposes();
   void fold_index_slices();
+  void fold_broadcasts();
   void gate_before_unpooling();
   void read_pooled_gradients(const Target& target);
 

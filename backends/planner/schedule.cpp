@@ -37,6 +37,7 @@ class Scheduler {
     Layout layout = row_major;                               // the one to keep
     bool is_kept = false;
     bool has_row_major_reader = false;
+    bool has_reader_of_order = false;  // one for which it matters where each element lies
     int last_group = -1;
     int reads_in_last_group = 0;
 
@@ -60,6 +61,7 @@ class Scheduler {
           Stored& value = values_[graph_.root(input)];
           value.reads_in_last_group = std::exchange(value.last_group, number) == number ? 2 : 1;
           value.has_row_major_reader |= !takes_activation_layout(group, id, input);
+          value.has_reader_of_order |= !ignores_order(group, id, input);
         }
       }
       ++number;
@@ -75,12 +77,60 @@ class Scheduler {
            backend::family_of(node.op) == backend::Family::elementwise;
   }
 
+  [[nodiscard]] bool ignores_order(const Group& group, NodeId reader, NodeId input) const {
+    const Node& node = graph_[reader];
+    if (graph_.root(input) != input || graph_[group.front()].op == Op::matmul) return false;
+    if (is_update(node)) return std::ranges::count(node.operands().subspan(1), input) == 0;
+    return is_whole_sum(node) || backend::family_of(node.op) == backend::Family::elementwise;
+  }
+
+  static bool is_whole_sum(const Node& node) { return node.op == Op::sum && node.shape.numel() == 1; }
+
+  [[nodiscard]] bool lies_in_dense_panels(NodeId id) const {
+    const Layout layout = layout_of(id);
+    return is_in_panels(layout) && layout != activation_panels &&
+           target_.has_dense_panels(operand_of(id, no_storage, layout));
+  }
+
+  // Such a value lacks what a target records beside a weight, so no product may read it, now or in a later plan.
+  [[nodiscard]] bool may_lie_in_panels(NodeId id) const {
+    return graph_[id].dtype == float32 && !values_[id].is_kept && !values_[id].has_reader_of_order;
+  }
+
+  // The layout of a weight that a chain can work on where it lies, as for a penalty and its gradient; else row-major.
+  [[nodiscard]] Layout weight_order_of(const Group& group) const {
+    Layout order = row_major;
+    for (const NodeId id : group) {
+      const Node& node = graph_[id];
+      if (backend::family_of(node.op) != backend::Family::elementwise) return row_major;
+      if (fusion_.is_stored[id] && !may_lie_in_panels(id)) return row_major;
+      for (const NodeId input : node.operands()) {
+        if (graph_[input].shape.numel() == 1 || std::ranges::count(group, input) > 0) continue;
+        if (graph_[input].shape != node.shape || graph_[input].dtype != float32) return row_major;
+        if (lies_in_dense_panels(input)) order = layout_of(input);
+      }
+    }
+    return order;
+  }
+
+  // All its operands lie alike, so it takes them for row-major.
+  Chain chain_in_panels(const Group& group, Layout order) {
+    const auto flat = [](Operand operand) {
+      operand.layout = row_major;
+      return operand;
+    };
+    const auto fetch = [&](NodeId id) { return flat(read(id, graph_[id].shape.numel() == 1 ? row_major : order)); };
+    const auto keep = [&](NodeId id) { return fusion_.is_stored[id] ? flat(write(id, order)) : Operand{}; };
+    return make_chain(graph_, group, {fetch, keep}, target_.hoists_invariants());
+  }
+
   void add_kernel(const Group& group) {
     const Node& first = graph_[group.front()];
     if (first.op == Op::matmul) {
       add_product(group);
     } else if (runs_in_chain(first.op)) {
-      finish(chain_of(group), group);
+      const Layout order = weight_order_of(group);
+      finish(order == row_major ? chain_of(group) : chain_in_panels(group, order), group);
     } else if (is_update(first)) {
       finish(update_of(group.front(), false), group);
     } else {
@@ -95,7 +145,8 @@ class Scheduler {
         node.op == Op::index_select && node.attributes[0] == 0 && layout_of(node.inputs[0]) == channels_last;
     Primitive primitive{.node = node, .inputs = {}, .output = {}};
     for (const NodeId input : node.operands()) {
-      const bool is_taken = keeps_channels_last || layout_of(input) == activation_panels;
+      const bool is_taken = keeps_channels_last || layout_of(input) == activation_panels ||
+                            (is_whole_sum(node) && lies_in_dense_panels(input));
       primitive.inputs.push_back(read(input, is_taken ? layout_of(input) : row_major));
     }
     primitive.output = write(id, keeps_channels_last ? channels_last : row_major);
@@ -135,8 +186,9 @@ class Scheduler {
                     .transpose_b = node.attributes[1] != 0,
                     .sink = {}};
     const Node& last = graph_[group.back()];
-    if (group.size() == 1) {
-      product.sink = write(group.front());
+    if (const NodeId id = group.front(); group.size() == 1) {
+      const bool suits_reader = graph_.has_one_use(id) && may_lie_in_panels(id) && node.shape.numel() > 1;
+      product.sink = write(id, suits_reader ? weight_order_of(fusion_.groups[values_[id].last_group]) : row_major);
     } else if (!is_update(last)) {
       product.sink = chain_of(group);
     } else if (target_.fuses_update(layout_of(last.inputs[1]))) {

@@ -41,34 +41,20 @@ Entries count_entries(const float* dense, Index rows, Index depth) {
   return {hn::GetLane(hn::SumOfLanes(counts, singles)), hn::GetLane(hn::SumOfLanes(counts, pairs))};
 }
 
-// For each mask of eight lanes, the numbers of those that are set, a byte each.
-[[maybe_unused]] constexpr auto kept_lanes = [] {
-  std::array<std::uint64_t, 256> table{};
-  for (unsigned mask = 0; mask < table.size(); ++mask) {
-    for (unsigned lane = 8; lane-- > 0;) table[mask] = (mask >> lane & 1) != 0 ? table[mask] << 8 | lane : table[mask];
-  }
-  return table;
-}();
-
 // One vector from each row of a band, with its entries moved to the front.
 template <int height>
 class Slab {
  public:
   HWY_INLINE void read(const float* dense, Index depth, Index column) {
-    const hn::RebindToUnsigned<Floats> words;
     for (int i = 0; i < height; ++i) rows_[i] = load(dense + i * depth + column);
     const auto kept = is_nonzero(hn::Or(rows_[0], rows_[height - 1]));
     count_ = static_cast<Index>(hn::CountTrue(floats, kept));
+    for (Vector& row : rows_) row = to_front(row, kept);
 #if HWY_TARGET == HWY_AVX2
-    // Highway 1.0's own Compress builds its table anew at each call.
-    std::uint8_t mask[8];
-    hn::StoreMaskBits(floats, kept, mask);
-    const auto order = hn::LoadU(Bytes{}, reinterpret_cast<const std::uint8_t*>(&kept_lanes[mask[0]]));
-    rows_[0] = hn::TableLookupLanes(rows_[0], hn::IndicesFromVec(floats, hn::PromoteTo(words, order)));
-    columns_ = hn::Add(order, hn::Set(Bytes{}, static_cast<std::uint8_t>(column)));
+    columns_ = hn::Add(kept_lanes(kept), hn::Set(Bytes{}, static_cast<std::uint8_t>(column)));
 #else
+    const hn::RebindToUnsigned<Floats> words;
     const auto numbers = hn::Add(hn::Iota(words, 0), hn::Set(words, static_cast<std::uint32_t>(column)));
-    for (Vector& row : rows_) row = hn::Compress(row, kept);
     columns_ = hn::TruncateTo(Bytes{}, hn::Compress(numbers, hn::RebindMask(words, kept)));
 #endif
   }

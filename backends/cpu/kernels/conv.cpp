@@ -17,19 +17,23 @@ using planner::ConvAlgorithm;
 #include "formulas/conv.inc"
 
 // Costs are in cycles of a core that starts two multiply-adds of a vector in each.
-double vectors_in(Index floats) {
+Index vector_lanes() {
   const InstructionSet set = instruction_set();
-  return static_cast<double>(divide_up(floats, set == InstructionSet::avx512 ? 16
-                                               : set == InstructionSet::avx2 ? 8
-                                                                             : 4));
+  return set == InstructionSet::avx512 ? 16 : set == InstructionSet::avx2 ? 8 : 4;
 }
+
+double vectors_in(Index floats) { return static_cast<double>(divide_up(floats, vector_lanes())); }
+
+// For one of A's elements against a row of B. A single vector is bound by its loads.
+double row_cycles(Index width) { return std::max(0.55 * vectors_in(width), 0.75); }
 
 Sliding pass_of(Op op, const Sliding& conv) { return op == Op::conv_input_gradient ? planner::reversed(conv) : conv; }
 
 double direct_cycles(Op op, const Sliding& conv) {
   const Sliding pass = pass_of(op, conv);
   const double products = 1.0 * conv.images * conv.output_pixels() * conv.taps() * pass.in_channels;
-  return vectors_in(pass.out_channels) * (0.55 * products + 2.0 * conv.images * pass.output_pixels());
+  return products * row_cycles(pass.out_channels) +
+         3 * vectors_in(pass.out_channels) * conv.images * pass.output_pixels();
 }
 
 double winograd_cycles(Op op, const Sliding& conv) {
@@ -37,9 +41,13 @@ double winograd_cycles(Op op, const Sliding& conv) {
   const auto tiles =
       static_cast<double>(pass.images * divide_up(pass.rows.outputs, 4) * divide_up(pass.columns.outputs, 4));
   const double points = (pass.rows.kernel + 3) * (pass.rows.kernel + 3);
-  const double in = vectors_in(pass.in_channels);
-  const double out = vectors_in(pass.out_channels);
-  return points * (tiles * (0.6 * pass.in_channels * out + 5 * in + 4 * out) + 8 * pass.in_channels * out);
+  // A last vector that is not whole goes through a copy.
+  const auto transform = [](Index channels) {
+    return 7 * vectors_in(channels) + (channels % vector_lanes() > 0 ? 8 : 0);
+  };
+  const double per_tile =
+      6 + pass.in_channels * row_cycles(pass.out_channels) + transform(pass.in_channels) + transform(pass.out_channels);
+  return points * (tiles * per_tile + 8 * pass.in_channels * vectors_in(pass.out_channels));
 }
 
 // Our kernels pad a copy of the image, and tabulate each of a stride's phases.
@@ -99,8 +107,9 @@ bool prefers_sparse_gradient(const Sliding& conv, double nonzeros, bool allows_w
     return requested == ConvAlgorithm::sparse;
   }
   // It reads the image at random, once for each filter, and is bound by those loads.
-  const double image_bytes = 4.0 * conv.input_pixels() * conv.in_channels;
-  const double per_load = image_bytes <= 32e3 ? 1 : image_bytes <= 400e3 ? 2 : 4;
+  const auto padded = [](const planner::Slide& slide) { return slide.inputs + 2 * slide.padding; };
+  const double image_bytes = 4.0 * padded(conv.rows) * padded(conv.columns) * conv.in_channels;
+  const double per_load = image_bytes <= 32e3 ? 1 : image_bytes <= 400e3 ? 1.5 : 4;
   const double patch = conv.rows.kernel * vectors_in(Index{conv.columns.kernel} * conv.in_channels);
   const double cycles =
       1.0 * conv.images * conv.out_channels * (nonzeros * (1 + std::max(4.0, patch * per_load)) + 2 * patch + 30);

@@ -16,7 +16,6 @@ namespace hayate::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr Index band_pixels = 256;
-constexpr Index tile_pixels = 48;
 constexpr Index float_bytes = sizeof(float);
 
 // The output, or the input's gradient. Filters are packed as [panel][phase][tap][channel][64].
@@ -62,7 +61,8 @@ struct ImagePass {
     for (Range left = share.units; left.size() > 0;) {
       const Bands::Piece piece = bands.piece_at(left);
       const float* patches = bands.patches_of(piece, images, reinterpret_cast<float*>(share.workspace));
-      for (Index panel = own.begin; panel < own.end; ++panel) run_panel(piece, patches, panel, outputs);
+      for (Index panel = own.begin; panel < own.end; ++panel)
+        run_panel(piece, patches, panel, outputs, *share.lookahead);
       share.finish(piece.pixels, channels, panels.breadth());
       left.begin += piece.bands;
     }
@@ -74,29 +74,22 @@ struct ImagePass {
     float* result;
   };
 
-  void run_panel(const Bands::Piece& piece, const float* patches, Index panel, const Outputs& outputs) const {
+  void run_panel(const Bands::Piece& piece, const float* patches, Index panel, const Outputs& outputs,
+                 Lookahead& lookahead) const {
     const Range columns = panels.columns(panel);
-    const Index width = round_up(columns.size(), lanes);
-    const Index breadth = panels.breadth();
     const float* weights = outputs.packed + panels.offset(panel, 0);
-    float* first = outputs.result + piece.pixels.begin * breadth + columns.begin;
-    alignas(cache_line) float tile[tile_pixels * panel_width];
     for (const Bands::Phase& phase : bands.phases()) {
-      const Index pixels = Bands::pixels_in(piece, phase);
-      const auto tiles = static_cast<int>(divide_up(pixels, tile_pixels));
-      for (int number = 0; number < tiles; ++number) {
-        const Range rows = Part{number, tiles}.of(pixels);
-        multiply({patches, std::span(phase.patches).subspan(rows.begin, rows.size()), phase.depth, weights,
-                  panels.width(panel), tile, width, width, false});
-        for (Index j = 0; j < width; j += lanes) {
-          const Index count = columns.size() - j;
-          const Vector added = outputs.bias == nullptr ? zeros() : load_first(outputs.bias + columns.begin + j, count);
-          const int* places = phase.results.data() + rows.begin;
-          for (Index i = 0; i < rows.size(); ++i) {
-            store_first(hn::Add(load(tile + i * width + j), added), first + places[i] * breadth + j, count);
-          }
-        }
-      }
+      multiply({.a = patches,
+                .rows = std::span(phase.patches).first(Bands::pixels_in(piece, phase)),
+                .columns = phase.depth,
+                .b = weights,
+                .b_stride = panels.width(panel),
+                .c = outputs.result + piece.pixels.begin * panels.breadth() + columns.begin,
+                .c_stride = panels.breadth(),
+                .width = columns.size(),
+                .bias = outputs.bias == nullptr ? nullptr : outputs.bias + columns.begin,
+                .places = phase.results.data()},
+               lookahead);
       weights += std::ssize(phase.depth) * panels.width(panel);
     }
   }
@@ -140,7 +133,8 @@ struct FilterPass {
         multiply({patches, phase.depth, std::span(phase.patches).first(piece.pixels.size()),
                   lies_packed ? gradients + piece.pixels.begin * width : copied, width,
                   reinterpret_cast<float*>(share.sums) + panels.offset(panel, 0), width,
-                  round_up(panels.columns(panel).size(), lanes), adds});
+                  round_up(panels.columns(panel).size(), lanes), adds},
+                 *share.lookahead);
       }
       left.begin += piece.bands;
     }
@@ -172,6 +166,7 @@ struct FilterPass {
 template <class Pass>
 Stage stage_of(const std::shared_ptr<Pass>& pass) {
   return {.units_per_image = pass->bands.per_image(),
+          .idle_memory_cycles = pass->conv.multiplications() / (2 * lanes),
           .least_images = divide_up(pass->bands.images_at_once(), 2),
           .panels = pass->panels.count(),
           .weight_bytes = pass->panels.floats() * float_bytes,

@@ -113,6 +113,14 @@ void move_block(void* destination, Index to_stride, const void* source, Index ro
     return transpose_block(static_cast<const float*>(source), column_stride, static_cast<float*>(destination),
                            to_stride, rows, columns);
   }
+  if (row_stride == 1 && column_stride > 1 && columns < rows) {  // as for an image's few channels
+    for (Index i = 0; i < columns; ++i) {
+      const T* from = static_cast<const T*>(source) + i * column_stride;
+      HAYATE_UNROLL
+      for (Index row = 0; row < rows; ++row) static_cast<T*>(destination)[row * to_stride + i] = from[row];
+    }
+    return;
+  }
   for (Index row = 0; row < rows; ++row) {
     T* HWY_RESTRICT to = static_cast<T*>(destination) + row * to_stride;
     const T* from = static_cast<const T*>(source) + row * row_stride;

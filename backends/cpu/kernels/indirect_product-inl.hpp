@@ -15,7 +15,8 @@ HWY_BEFORE_NAMESPACE();
 namespace hayate::cpu::HWY_NAMESPACE {
 
 /// c[i, :width] = sum over k of a[rows[i] + columns[k]] * b[k, :width]. The two tables of offsets let `a` be the
-/// patches of a padded image, or their transpose, with no copy. `width` is whole vectors, and at most a panel.
+/// patches of a padded image, or their transpose, with no copy. `width` is at most a panel, and `b` is padded to whole
+/// vectors.
 struct IndirectProduct {
   const float* a;
   std::span<const int> rows;
@@ -25,10 +26,12 @@ struct IndirectProduct {
   float* c;
   Index c_stride;
   Index width;
-  bool adds;  ///< To what `c` holds.
+  bool adds = false;            ///< To what `c` holds.
+  const float* bias = nullptr;  ///< A row to start from otherwise.
+  const int* places = nullptr;  ///< The row of `c` for each i, if that is not i.
 };
 
-void multiply(const IndirectProduct& product);
+void multiply(const IndirectProduct& product, Lookahead& lookahead);
 
 /// Of the vector at `offset` in each slot's sums, in order.
 HWY_INLINE Vector sum_of_slots(const SlotSums& sums, Index offset) {

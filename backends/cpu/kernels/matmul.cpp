@@ -22,7 +22,8 @@ double multiplications(const MatrixView& a, const MatrixView& b) {
 
 bool is_for_library(const planner::Product& product, const MatrixView& a, const MatrixView& b) {
   if (product.a.dtype == float64) return true;
-  return std::holds_alternative<planner::Operand>(product.sink) && !a.in_panels && !b.in_panels &&
+  const auto* result = std::get_if<planner::Operand>(&product.sink);
+  return result != nullptr && !planner::is_in_panels(result->layout) && !a.in_panels && !b.in_panels &&
          std::min({a.rows(), a.columns(), b.columns()}) >= large_side;
 }
 
@@ -51,7 +52,9 @@ bool is_computed_transposed(const planner::Product& product, const MatrixView& b
   if (const auto* update = std::get_if<planner::Update>(&product.sink)) {
     return update->parameter.layout == planner::weight_row_panels;
   }
-  return b.columns() == 1;
+  const auto* result = std::get_if<planner::Operand>(&product.sink);
+  return result != nullptr && planner::is_in_panels(result->layout) ? result->layout == planner::weight_row_panels
+                                                                    : b.columns() == 1;
 }
 
 // Taking out zeros costs a few cycles for each vector of A, and saves in proportion to B's width.
@@ -75,8 +78,9 @@ double cycles_per_result(const PanelProduct& job) {
 // gradient of a layer's input.
 bool splits_inner_dimension(const PanelProduct& job, int parts) {
   const auto& [a, b, pieces, compressed, sink] = job;
-  if (parts == 1 || a.transposed || std::holds_alternative<planner::Update>(sink) || pieces.blocks() < parts)
-    return false;
+  const bool is_like_weight =
+      std::holds_alternative<planner::Update>(sink) || std::holds_alternative<ResultInPanels>(sink);
+  if (parts == 1 || a.transposed || is_like_weight || pieces.blocks() < parts) return false;
   if (compressed == planner::no_storage)
     return b.columns() <= panel_width && Index{2} * parts * b.columns() <= a.columns();
   const bool divides_evenly = pieces.blocks() % parts == 0 || pieces.blocks() >= Index{8} * parts;
@@ -90,8 +94,10 @@ void add_panel_product(const planner::Product& product, const MatrixView& a, con
     job.sink = *update;
   } else if (const auto* chain = std::get_if<planner::Chain>(&product.sink)) {
     job.sink.emplace<ChainProgram>(*chain);
+  } else if (const auto& out = std::get<planner::Operand>(product.sink); planner::is_in_panels(out.layout)) {
+    job.sink = ResultInPanels{out.storage};
   } else {
-    job.sink = std::get<planner::Operand>(product.sink).storage;
+    job.sink = out.storage;
   }
   const Panels result(a.rows(), b.columns());
   if (result.floats() == 0 && update == nullptr) return;

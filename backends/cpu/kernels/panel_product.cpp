@@ -203,20 +203,24 @@ void multiply_into(const planner::Update& update, const Frame& frame, Multiplier
   });
 }
 
+void multiply_into_panels(float* out, Multiplier& multiplier, Part part) {
+  multiplier.run(part, [&](Index panel, Range rows, TileSink sink) HWY_ATTR {
+    multiplier.multiply_strip(rows, TileSink{out + multiplier.panels().offset(panel, rows.begin), sink.earlier});
+  });
+}
+
 void run_panel_product(const PanelProduct& job, const Frame& frame, Part part) {
   if (const auto* partial = std::get_if<PartialSums>(&job.sink)) {
     Multiplier multiplier(job, frame, part.of(job.pieces.blocks()));
-    const Panels& panels = multiplier.panels();
-    float* sums = frame.at<float>(partial->storage) + part.index * partial->stride;
-    return multiplier.run({}, [&](Index panel, Range rows, TileSink sink) HWY_ATTR {
-      multiplier.multiply_strip(rows, TileSink{sums + panels.offset(panel, rows.begin), sink.earlier});
-    });
+    return multiply_into_panels(frame.at<float>(partial->storage) + part.index * partial->stride, multiplier, {});
   }
   Multiplier multiplier(job, frame, {0, job.pieces.blocks()});
   if (const auto* update = std::get_if<planner::Update>(&job.sink)) {
     multiply_into(*update, frame, multiplier, part);
   } else if (const auto* chain = std::get_if<ChainProgram>(&job.sink)) {
     multiply_into(*chain, frame, multiplier, part);
+  } else if (const auto* result = std::get_if<ResultInPanels>(&job.sink)) {
+    multiply_into_panels(frame.at<float>(result->storage), multiplier, part);
   } else {
     multiply_into(frame.at<float>(std::get<StorageId>(job.sink)), multiplier, part);
   }

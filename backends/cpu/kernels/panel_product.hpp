@@ -13,13 +13,18 @@ struct PartialSums {
   Index stride;  ///< In floats, from one part's result to the next.
 };
 
+/// C in panels, without the flags that would make it a weight.
+struct ResultInPanels {
+  StorageId storage;
+};
+
 /// A float32 product C = A B by our own kernels, shared out by panels of C.
 struct PanelProduct {
   MatrixView a;
   MatrixView b;
   Pieces pieces;
   StorageId compressed;  ///< A's pieces, or none if it is read where it lies.
-  std::variant<StorageId, ChainProgram, planner::Update, PartialSums> sink;
+  std::variant<StorageId, ChainProgram, planner::Update, PartialSums, ResultInPanels> sink;
 };
 
 Task::Body body_of(PanelProduct job);

@@ -19,9 +19,26 @@ using planner::Sliding;
 using planner::Span;
 using Mask = hn::Mask<Floats>;
 
+// Two vectors as one value, which share a formula's loops and hide each other's latency.
+template <class V>
+struct Two {
+  V low, high;
+};
+using Vectors = Two<Vector>;
+using Masks = Two<Mask>;
+
+HWY_INLINE Vectors operator+(Vectors a, Vectors b) { return {a.low + b.low, a.high + b.high}; }
+HWY_INLINE Vectors operator/(Vectors a, Vectors b) { return {a.low / b.low, a.high / b.high}; }
+HWY_INLINE Masks operator>(Vectors a, Vectors b) { return {a.low > b.low, a.high > b.high}; }
+HWY_INLINE Masks operator==(Vectors a, Vectors b) { return {a.low == b.low, a.high == b.high}; }
+
 HWY_INLINE Vector choose(Mask mask, Vector a, Vector b) { return hn::IfThenElse(mask, a, b); }
-HWY_INLINE double choose(bool condition, double a, double b) { return condition ? a : b; }
+HWY_INLINE Vectors choose(Masks mask, Vectors a, Vectors b) {
+  return {choose(mask.low, a.low, b.low), choose(mask.high, a.high, b.high)};
+}
 HWY_INLINE Mask or_nan(Mask mask, Vector x) { return hn::Or(mask, hn::IsNaN(x)); }
+HWY_INLINE Masks or_nan(Masks mask, Vectors x) { return {or_nan(mask.low, x.low), or_nan(mask.high, x.high)}; }
+HWY_INLINE double choose(bool condition, double a, double b) { return condition ? a : b; }
 HWY_INLINE bool or_nan(bool condition, double x) { return condition || std::isnan(x); }
 
 #include "formulas/pool.inc"
@@ -29,12 +46,18 @@ HWY_INLINE bool or_nan(bool condition, double x) { return condition || std::isna
 // Some adjacent channels of each pixel of an image. Called with a number, it spreads that over them.
 template <class T, bool is_whole>
 struct Channels {
-  static constexpr Index most = lanes;
-  using Value = Vector;
+  static constexpr Index most = 2 * lanes;
+  using Value = Vectors;
 
-  HWY_INLINE Vector operator()(float number) const { return splat(number); }
-  HWY_INLINE Vector read(const float* from) const { return is_whole ? load(from) : load_first(from, count); }
-  HWY_INLINE void write(Vector value, float* to) const { store_first(value, to, is_whole ? lanes : count); }
+  HWY_INLINE Vectors operator()(float number) const { return {splat(number), splat(number)}; }
+  HWY_INLINE Vectors read(const float* from) const {
+    if (is_whole) return {load(from), load(from + lanes)};
+    return {load_first(from, count), load_first(from + lanes, count - lanes)};
+  }
+  HWY_INLINE void write(Vectors value, float* to) const {
+    store_first(value.low, to, is_whole ? lanes : count);
+    store_first(value.high, to + lanes, is_whole ? lanes : count - lanes);
+  }
 
   Index count;
 };

@@ -32,31 +32,30 @@ HWY_INLINE Vector splat(float value) { return hn::Set(floats, value); }
 HWY_INLINE Vector load(const float* from) { return hn::LoadU(floats, from); }
 HWY_INLINE void store(Vector vector, float* to) { hn::StoreU(vector, floats, to); }
 
+// Highway doubts that AVX2's masked lanes never fault, but compilers rely on that too.
+inline constexpr bool has_masked_moves = HWY_TARGET == HWY_AVX2 || (!HWY_MEM_OPS_MIGHT_FAULT && lanes > 1);
+
 /// The first `count` lanes, and zeros. Memory past them is not touched.
 HWY_INLINE Vector load_first(const float* from, Index count) {
-#if HWY_MEM_OPS_MIGHT_FAULT || HWY_TARGET == HWY_SCALAR
-  if (count >= lanes) return load(from);
+  if (HWY_MEM_OPS_MIGHT_FAULT && count >= lanes) return load(from);
+  if (has_masked_moves) return hn::MaskedLoad(hn::FirstN(floats, std::clamp<Index>(count, 0, lanes)), floats, from);
   Vector vector = zeros();  // by lanes, since a load from a padded copy would wait for the copy to reach the cache
-  for (Index i = count; i-- > 0;) vector = hn::IfThenElse(hn::FirstN(floats, i + 1), splat(from[i]), vector);
+  for (Index i = std::min(count, lanes); i-- > 0;) {
+    vector = hn::IfThenElse(hn::FirstN(floats, i + 1), splat(from[i]), vector);
+  }
   return vector;
-#else
-  return hn::MaskedLoad(hn::FirstN(floats, std::clamp<Index>(count, 0, lanes)), floats, from);
-#endif
 }
 
 HWY_INLINE void store_first(Vector vector, float* to, Index count) {
   if (count >= lanes) return store(vector, to);
   if (count <= 0) return;
-#if HWY_MEM_OPS_MIGHT_FAULT
+  if (has_masked_moves) return hn::BlendedStore(vector, hn::FirstN(floats, count), floats, to);
   std::array<float, lanes> padded;
   store(vector, padded.data());
   HAYATE_UNROLL
   for (Index i = 0; i < lanes - 1; ++i) {
     if (i < count) to[i] = padded[i];
   }
-#else
-  hn::BlendedStore(vector, hn::FirstN(floats, count), floats, to);
-#endif
 }
 
 /// out[i] = function(in[i]), a vector at a time.

@@ -13,6 +13,7 @@
 
 #include "cpu/kernels/block_copy-inl.hpp"
 #include "cpu/kernels/indirect_product-inl.hpp"
+#include "cpu/kernels/sparse_forms-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace hayate::cpu::HWY_NAMESPACE {
@@ -131,8 +132,8 @@ class SparsePass {
     for (Index i = 0; i < pooled_; i += lanes) {
       const Vector value = load(values + i);
       const auto is_listed = hn::AndNot(hn::Eq(value, zeros()), hn::FirstN(floats, std::min(lanes, pooled_ - i)));
-      const Vector place = hn::Compress(load(places + i), is_listed);
-      store(hn::Compress(value, is_listed), list.values + count);
+      const Vector place = to_front(load(places + i), is_listed);
+      store(to_front(value, is_listed), list.values + count);
       hn::StoreU(hn::ConvertTo(integers, place), integers, list.places + count);
       count += static_cast<Index>(hn::CountTrue(floats, is_listed));
     }

@@ -6,9 +6,13 @@
 #define HAYATE_SPARSE_FORMS_INL
 #endif
 
+#include <array>
+#include <cstdint>
+
 #include "cpu/kernels/panels.hpp"
 #include "cpu/kernels/simd-inl.hpp"
 
+HWY_BEFORE_NAMESPACE();
 namespace hayate::cpu::HWY_NAMESPACE {
 
 /// Two multipliers with a latency of four need this many independent sums.
@@ -21,6 +25,35 @@ inline constexpr bool rows_are_short = panel_width / lanes < sums_in_flight;
 /// A band's entries are padded with zeros to a multiple of this.
 constexpr int entries_at_once(int band_height) { return rows_are_short && band_height == 1 ? 4 : 1; }
 
+#if HWY_TARGET == HWY_AVX2
+/// The numbers of the lanes that are set, a byte each.
+HWY_INLINE auto kept_lanes(hn::Mask<Floats> kept) {
+  static constexpr auto by_mask = [] {
+    std::array<std::uint64_t, 256> table{};
+    for (unsigned mask = 0; mask < table.size(); ++mask) {
+      for (unsigned lane = 8; lane-- > 0;)
+        table[mask] = (mask >> lane & 1) != 0 ? table[mask] << 8 | lane : table[mask];
+    }
+    return table;
+  }();
+  std::uint8_t mask[8];
+  hn::StoreMaskBits(floats, kept, mask);
+  return hn::LoadU(hn::Rebind<std::uint8_t, Floats>{}, reinterpret_cast<const std::uint8_t*>(&by_mask[mask[0]]));
+}
+#endif
+
+/// Moves the kept lanes to the front.
+HWY_INLINE Vector to_front(Vector vector, hn::Mask<Floats> kept) {
+#if HWY_TARGET == HWY_AVX2
+  // Highway 1.0's own Compress builds its table anew at each call.
+  const auto order = hn::PromoteTo(hn::RebindToUnsigned<Floats>{}, kept_lanes(kept));
+  return hn::TableLookupLanes(vector, hn::IndicesFromVec(floats, order));
+#else
+  return hn::Compress(vector, kept);
+#endif
+}
+
 }  // namespace hayate::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
 
 #endif

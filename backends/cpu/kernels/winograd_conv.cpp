@@ -24,6 +24,10 @@ namespace {
 
 constexpr int tile_side = 4;
 constexpr int most_taps = 25;
+// Each block of tiles goes through all the filters, which L2 may not hold. With this many, that takes 4 bytes in each
+// cycle of multiplying at most, whatever the channels. Sums are written too, so their blocks are twice the size.
+constexpr Index image_pass_block = 32;
+constexpr Index filter_pass_block = 2 * image_pass_block;
 constexpr Index float_bytes = sizeof(float);
 
 // An odd number of lines, so that a tile's points fall in different sets of the cache.
@@ -40,28 +44,26 @@ struct Tiling {
         across(divide_up(out.width, tile_side)),
         per_image(across * divide_up(out.height, tile_side)),
         panels(in.channels, out.channels),
-        depth(staggered(in.channels)),
+        depth(in.channels > panel_width ? staggered(in.channels) : round_up(in.channels, strip)),
         width(std::min(panel_width, round_up(out.channels, strip))),
+        shares_room(!is_filter_pass && panels.count() == 1),
         filter_stride(staggered(in.channels * width)),
-        block(std::min(block_for(is_filter_pass), pass.images * per_image)),
+        block(std::min(is_filter_pass ? filter_pass_block : image_pass_block, pass.images * per_image)),
         by_tile(offsets_by(block, depth)),
         by_channel(offsets_by(in.channels, 1)) {}
-
-  // Small blocks stay in L2, and large ones make fewer trips through filters that do not.
-  [[nodiscard]] Index block_for(bool is_filter_pass) const {
-    if (const char* t = std::getenv(is_filter_pass ? "TW" : "TF")) return std::atoi(t);
-    return is_filter_pass ? 64 : 48;
-  }
 
   [[nodiscard]] Index filter_floats() const { return panels.count() * points * filter_stride; }
   [[nodiscard]] Index filter_offset(Index panel, Index point, Index channel) const {
     return (panel * points + point) * filter_stride + channel * width;
   }
+  [[nodiscard]] Index input_stride() const { return staggered(block * std::max(depth, shares_room ? width : 0)); }
+  [[nodiscard]] Index output_stride() const { return shares_room ? input_stride() : staggered(block * width); }
+  [[nodiscard]] Index first_input() const { return (shares_room ? 1 : points) * output_stride(); }
   [[nodiscard]] Points inputs_in(const Share& share) const {
-    return {reinterpret_cast<float*>(share.workspace), staggered(block * depth)};
+    return {reinterpret_cast<float*>(share.workspace) + first_input(), input_stride()};
   }
   [[nodiscard]] Points outputs_in(const Share& share) const {
-    return {inputs_in(share).data + points * inputs_in(share).stride, staggered(block * width)};
+    return {reinterpret_cast<float*>(share.workspace), output_stride()};
   }
 
   [[nodiscard]] Corner corner_of(Index tile) const {
@@ -102,10 +104,11 @@ struct Tiling {
   }
   [[nodiscard]] Stage stage() const {
     return {.units_per_image = per_image,
+            .idle_memory_cycles = static_cast<double>(pass.images * per_image * points * panels.floats()) / (2 * lanes),
             .least_images = std::max<Index>(block / per_image, 1),
             .panels = panels.count(),
             .weight_bytes = filter_floats() * float_bytes,
-            .workspace_bytes = points * (staggered(block * depth) + staggered(block * width)) * float_bytes};
+            .workspace_bytes = (first_input() + points * input_stride()) * float_bytes};
   }
 
   Sliding pass;
@@ -113,7 +116,9 @@ struct Tiling {
   ImageShape in, out;
   Index points, across, per_image;
   Panels panels;
-  Index depth, width, filter_stride, block;
+  Index depth, width;
+  bool shares_room;  // a point's outputs take the place of the inputs of the point before, which nothing else needs
+  Index filter_stride, block;
   std::vector<int> by_tile, by_channel;
 };
 
@@ -164,7 +169,8 @@ struct ImagePass : Tiling {
         for (Index point = 0; point < points; ++point) {
           multiply({inputs.data + point * inputs.stride, std::span(by_tile).first(tiles.size()), by_channel,
                     weights + filter_offset(panel, point, 0), width, outputs.data + point * outputs.stride, width,
-                    round_up(panels.columns(panel).size(), lanes), false});
+                    round_up(panels.columns(panel).size(), lanes)},
+                   *share.lookahead);
         }
         combine(share, tiles, panels.columns(panel), outputs);
       }
@@ -239,7 +245,8 @@ struct FilterPass : Tiling {
         for (Index point = 0; point < points; ++point) {
           multiply({inputs.data + point * inputs.stride, by_channel,
                     std::span(by_tile).first(is_finite ? tiles.size() : 0), outputs.data + point * outputs.stride,
-                    width, sums + filter_offset(panel, point, 0), width, round_up(columns.size(), lanes), adds});
+                    width, sums + filter_offset(panel, point, 0), width, round_up(columns.size(), lanes), adds},
+                   *share.lookahead);
         }
       }
       adds = true;
