@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "hayate/ops/creation.hpp"
+#include "hayate/ops/elementwise.hpp"
 #include "hayate/ops/update.hpp"
 #include "record.hpp"
 
@@ -53,6 +54,13 @@ void update_stats(RunningStats& stats, const Tensor& mean, const Tensor& varianc
   blend_update(stats.var, variance, {1 - momentum, momentum * count / (count - 1)});
 }
 
+// An empty batch has no statistics, but its parameters still get their gradients of zero.
+Tensor pass_empty(Tensor x, const Tensor& weight, const Tensor& bias) {
+  const Shape along_channels{x.size(1), 1, 1};
+  if (weight.defined()) x = x * weight.reshape(along_channels);
+  return bias.defined() ? x + bias.reshape(along_channels) : x;
+}
+
 // The input's gradient passes through the statistics only if they are the batch's own.
 struct NormalizeRule {
   Gradients operator()(const Tensor& g) const {
@@ -78,8 +86,8 @@ struct NormalizeRule {
 Tensor batch_norm(const Tensor& input, RunningStats& stats, const Tensor& weight, const Tensor& bias,
                   const BatchNormOptions& options) {
   check_batch_norm(input, stats, weight, bias, options);
-  if (input.numel() == 0) return input.clone();
   const Tensor x = as_images(input);
+  if (input.numel() == 0) return pass_empty(x, weight, bias).reshape(input.shape());
   const Shape channels{x.size(1)};
   Tensor mean = stats.mean;
   Tensor variance = stats.var;
