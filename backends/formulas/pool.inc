@@ -42,18 +42,25 @@ HAYATE_FORMULA V max_pool_gradient_at(const Sliding& pool, Span rows, Span colum
   return sum;
 }
 
-/// Each row is summed apart, so that a large window's error stays small.
+/// Sums of 64 values, then of 64 such sums, so that a large window's error stays small whatever its shape.
 template <class V, class Read, class Splat>
 HAYATE_FORMULA V avg_pool_at(const Sliding& pool, Span rows, Span columns, int divisor, Read read, Splat splat) {
   V sum = splat(0);
+  V of_many = splat(0);
+  V of_few = splat(0);
+  int count = 0;
   for (int row = rows.begin; row < rows.end; ++row) {
-    V of_row = splat(0);
     for (int column = columns.begin; column < columns.end; ++column) {
-      of_row = of_row + read(row * pool.columns.inputs + column);
+      of_few = of_few + read(row * pool.columns.inputs + column);
+      if (++count % 64 != 0) continue;
+      of_many = of_many + of_few;
+      of_few = splat(0);
+      if (count % (64 * 64) != 0) continue;
+      sum = sum + of_many;
+      of_many = splat(0);
     }
-    sum = sum + of_row;
   }
-  return sum / splat(divisor);
+  return (of_few + of_many + sum) / splat(divisor);
 }
 
 /// `divisor` takes a window's row and column.
