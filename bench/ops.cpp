@@ -32,9 +32,10 @@ std::string shapes_of(const Case& inputs) {
 std::int64_t bytes_of(const Tensor& x) { return x.numel() * static_cast<std::int64_t>(size_of(x.dtype())); }
 
 void report_rate(benchmark::State& state, Work work, const std::vector<Tensor>& inputs, const Tensor& result) {
-  if (work == Work::product) {
+  if (work == Work::product || work == Work::convolution) {
+    const std::int64_t terms = work == Work::product ? inputs[0].size(-1) : inputs[1].shape().product(1, 4);
     // Not a counter of its own: the CSV reporter aborts on one that only some rows have.
-    state.SetItemsProcessed(state.iterations() * 2 * result.numel() * inputs.front().size(-1));
+    state.SetItemsProcessed(state.iterations() * 2 * result.numel() * terms);
     state.SetLabel("items are FLOP");
     return;
   }

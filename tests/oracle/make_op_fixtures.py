@@ -10,6 +10,7 @@ from collections.abc import Callable
 import torch
 
 import fixture
+from crop import crop
 from inputs import make_tensor, parse_case
 from philox import Generator
 
@@ -39,6 +40,7 @@ def vocabulary() -> dict[str, object]:
         "SGD": torch.optim.SGD,
         "Adam": torch.optim.Adam,
         "three_steps": three_steps,
+        "crop": crop,
         "own": lambda tensor: tensor.detach().clone(),
         "rand": generator.rand,
         "dropout": generator.dropout,

@@ -1,5 +1,7 @@
 # The benchmarks add this folder too, so it needs nothing from the rest of tests/.
-set(rows creation.cpp elementwise.cpp index.cpp matmul.cpp random.cpp reduce.cpp softmax.cpp update.cpp view.cpp)
+set(rows
+  conv.cpp creation.cpp crop.cpp elementwise.cpp index.cpp matmul.cpp norm.cpp pool.cpp random.cpp reduce.cpp
+  softmax.cpp update.cpp view.cpp)
 add_library(hayate_op_table STATIC input.cpp table.cpp ${rows})
 target_include_directories(hayate_op_table PUBLIC ../..)
 target_link_libraries(hayate_op_table PUBLIC hayate::hayate PRIVATE fmt::fmt)

@@ -48,6 +48,7 @@ std::vector<Op> unary_ops() {
   const Cases timed = small_and_large();
   const Cases timed_positive = small_and_large(1, Fill::positive);
   const Cases at_zero{{f32({6}, Fill::ties)}};
+  const Cases around_six{{listed({6}, {-1, 0, 0.5, 5.5, 6, 6.5})}};
   const Cases far_out{{f32({9}, Fill::large)}, {listed({3}, {0x1p-20, -0x1p-12, 0x1p-16})}};
   const Cases to_limits{{f32({3, 7})}, {listed({1}, {88})}, {listed({1}, {-87})}, {listed({3}, {-200, 1000, 0})}};
   const Cases near_one{{listed({2}, {1 + 0x1p-20, 1 - 0x1p-20})}, {listed({2}, {0x1p-120, 0x1p120})}};
@@ -62,6 +63,7 @@ std::vector<Op> unary_ops() {
       {"cos", [](In a) { return cos(a); }, "a.cos()", unary() + far_out, timed},
       {"tanh", [](In a) { return a.tanh(); }, "a.tanh()", unary() + far_out, timed},
       {"relu", [](In a) { return a.relu(); }, "a.relu()", unary() + at_zero, timed},
+      {"relu6", [](In a) { return relu6(a); }, "F.relu6(a)", unary(Fill::positive) + around_six, timed},
       {"logical_not", [](In a) { return logical_not(a); }, "a.logical_not()", unary(Fill::ties), timed},
       {"isnan", [](In a) { return isnan(a); }, "a.isnan()", unary(), timed},
       {"isfinite", [](In a) { return isfinite(a); }, "a.isfinite()", unary(), timed},

@@ -9,9 +9,13 @@ namespace hayate::test {
 
 const std::vector<Family>& op_table() {
   static const std::vector<Family> table{
-      {"creation", creation_ops()}, {"elementwise", elementwise_ops()}, {"index", index_ops()},
-      {"matmul", matmul_ops()},     {"random", random_ops()},           {"reduce", reduce_ops()},
-      {"softmax", softmax_ops()},   {"update", update_ops()},           {"view", view_ops()},
+      {"conv", conv_ops()},       {"creation", creation_ops()},
+      {"crop", crop_ops()},       {"elementwise", elementwise_ops()},
+      {"index", index_ops()},     {"matmul", matmul_ops()},
+      {"norm", norm_ops()},       {"pool", pool_ops()},
+      {"random", random_ops()},   {"reduce", reduce_ops()},
+      {"softmax", softmax_ops()}, {"update", update_ops()},
+      {"view", view_ops()},
   };
   return table;
 }

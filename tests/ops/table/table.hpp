@@ -23,10 +23,11 @@ using Cases = std::vector<Case>;
 
 /// What a benchmark divides by the time.
 enum class Work : std::uint8_t {
-  stream,   ///< The bytes of the inputs and the result.
-  copy,     ///< Twice the bytes of the result.
-  fill,     ///< The bytes of the result.
-  product,  ///< A multiplication and an addition for each term.
+  stream,       ///< The bytes of the inputs and the result.
+  copy,         ///< Twice the bytes of the result.
+  fill,         ///< The bytes of the result.
+  product,      ///< A multiplication and an addition for each term.
+  convolution,  ///< The same, with a term for each element of a filter.
 };
 
 struct Op {
@@ -63,10 +64,14 @@ Cases each_dtype(const Shape& shape, Fill fill = Fill::mixed);
 /// `count` float32 inputs of one shape: a small layer's activations, then more than a core's cache holds.
 Cases small_and_large(int count = 1, Fill fill = Fill::mixed);
 
+std::vector<Op> conv_ops();
 std::vector<Op> creation_ops();
+std::vector<Op> crop_ops();
 std::vector<Op> elementwise_ops();
 std::vector<Op> index_ops();
 std::vector<Op> matmul_ops();
+std::vector<Op> norm_ops();
+std::vector<Op> pool_ops();
 std::vector<Op> random_ops();
 std::vector<Op> reduce_ops();
 std::vector<Op> softmax_ops();
