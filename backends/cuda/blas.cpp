@@ -1,6 +1,5 @@
 #include "cuda/blas.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <cstdio>
@@ -10,17 +9,10 @@
 namespace hayate::cuda {
 namespace {
 
-void* found(void* result) {
-  if (result != nullptr) return result;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): the message is the thread's own
-  throw Error("CUDA", fmt::format("cuBLASLt is missing ({}); {}", dlerror(), blas_remedy));
-}
-
 Blas load() {
-  void* library = found(dlopen(HAYATE_CUBLASLT_LIBRARY, RTLD_NOW | RTLD_LOCAL));
-#define HAYATE_BLAS_FUNCTION(name) reinterpret_cast<decltype(Blas::name)>(found(dlsym(library, #name))),
-  return {HAYATE_BLAS_FUNCTIONS(HAYATE_BLAS_FUNCTION)};
-#undef HAYATE_BLAS_FUNCTION
+  const VendorLibrary library("cuBLASLt", HAYATE_CUBLASLT_LIBRARY,
+                              "install cuBLAS for this toolkit, or add the folder that holds it to LD_LIBRARY_PATH");
+  return {HAYATE_BLAS_FUNCTIONS(HAYATE_VENDOR_VALUE)};
 }
 
 }  // namespace
@@ -28,6 +20,11 @@ Blas load() {
 const Blas& blas() {
   static const Blas loaded = load();
   return loaded;
+}
+
+std::string blas_version() {
+  const std::size_t version = blas().cublasLtGetVersion();
+  return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
 }
 
 void check(cublasStatus_t status, std::string_view call) {

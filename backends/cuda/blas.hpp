@@ -5,8 +5,11 @@
 
 #include <memory>
 #include <mutex>
+#include <string>
 #include <string_view>
 #include <type_traits>
+
+#include "cuda/vendor_library.hpp"
 
 /// Calls a function of cuBLASLt, and throws an Error that names it if it fails.
 #define HAYATE_BLAS(function, ...) ::hayate::cuda::check(::hayate::cuda::blas().function(__VA_ARGS__), #function)
@@ -32,16 +35,12 @@
 namespace hayate::cuda {
 
 struct Blas {
-#define HAYATE_BLAS_FUNCTION(name) decltype(&::name) name;  // NOLINT(bugprone-macro-parentheses)
-  HAYATE_BLAS_FUNCTIONS(HAYATE_BLAS_FUNCTION)
-#undef HAYATE_BLAS_FUNCTION
+  HAYATE_BLAS_FUNCTIONS(HAYATE_VENDOR_MEMBER)
 };
-
-inline constexpr std::string_view blas_remedy =
-    "install cuBLAS for this toolkit, or add the folder that holds it to LD_LIBRARY_PATH";
 
 /// Throws, naming the cause, if it cannot be loaded.
 const Blas& blas();
+std::string blas_version();
 
 void check(cublasStatus_t status, std::string_view call);
 void check_cleanup(cublasStatus_t status) noexcept;

@@ -4,6 +4,7 @@
 
 #include "cuda/allocator.hpp"
 #include "cuda/blas.hpp"
+#include "cuda/dnn_handle.hpp"
 #include "cuda/frame_ring.hpp"
 #include "cuda/uploader.hpp"
 
@@ -23,6 +24,7 @@ struct Gpu {
   Allocator allocator{index, stream.get()};
   Uploader uploader{allocator, stream.get()};
   BlasHandle blas;
+  DnnHandle dnn;
 
   /// Held for a run's launches, and over the two below.
   std::mutex launch_mutex;

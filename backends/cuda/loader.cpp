@@ -91,7 +91,7 @@ bool hayate::cuda_is_available() {
   return !status.gpus.empty() && !status.gpus.front().problem;
 }
 
-std::vector<hayate::CudaLibrary> hayate::cuda_libraries() {
+std::vector<hayate::CudaLibrary> hayate::cuda_libraries(const CudaLibraryOptions& options) {
   cuda::Module* module = cuda::loaded().module;
-  return module == nullptr ? std::vector<CudaLibrary>{} : module->libraries();
+  return module == nullptr ? std::vector<CudaLibrary>{} : module->libraries(options.with_optional);
 }

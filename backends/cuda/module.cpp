@@ -39,7 +39,7 @@ std::unique_ptr<backend::Backend> open(Device device) {
 class CudaModule final : public Module {
  public:
   CudaStatus status() override { return survey_gpus(); }
-  std::vector<CudaLibrary> libraries() override { return survey_libraries(); }
+  std::vector<CudaLibrary> libraries(bool with_optional) override { return survey_libraries(with_optional); }
 
   backend::Backend& backend(Device device) override {
     const std::lock_guard lock(mutex_);

@@ -14,7 +14,7 @@ class Module {
  public:
   virtual ~Module() = default;
   [[nodiscard]] virtual CudaStatus status() = 0;
-  [[nodiscard]] virtual std::vector<CudaLibrary> libraries() = 0;
+  [[nodiscard]] virtual std::vector<CudaLibrary> libraries(bool with_optional) = 0;
   /// Lasts as long as the process. Throws, naming the cause, if the GPU cannot be used.
   [[nodiscard]] virtual backend::Backend& backend(Device device) = 0;
 };

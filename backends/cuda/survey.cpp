@@ -7,6 +7,7 @@
 #include <string>
 
 #include "cuda/blas.hpp"
+#include "cuda/dnn_handle.hpp"
 #include "cuda/kernels/kernels.hpp"
 #include "cuda/status.hpp"
 #include "hayate/error.hpp"
@@ -79,6 +80,17 @@ GpuStatus survey_gpu(int index) {
   return {info, gpu_problem(info, architecture, index)};
 }
 
+CudaLibrary survey_library(CudaLibrary library, std::string (*load_version)()) {
+  try {
+    library.version = load_version();
+  } catch (const Error& error) {
+    const std::string cause(error.cause());
+    const std::size_t end = cause.rfind("; ");
+    library.problem = {cause.substr(0, end), end == std::string::npos ? "install it again" : cause.substr(end + 2)};
+  }
+  return library;
+}
+
 }  // namespace
 
 CudaStatus survey_gpus() {
@@ -104,16 +116,10 @@ CudaStatus survey_gpus() {
   return status;
 }
 
-std::vector<CudaLibrary> survey_libraries() {
-  CudaLibrary library{.name = "cuBLASLt", .version = "", .problem = std::nullopt};
-  try {
-    const std::size_t version = blas().cublasLtGetVersion();
-    library.version = fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
-  } catch (const Error& error) {
-    const std::string_view cause = error.cause();
-    library.problem = {std::string(cause.substr(0, cause.rfind(';'))), std::string(blas_remedy)};
-  }
-  return {library};
+std::vector<CudaLibrary> survey_libraries(bool with_optional) {
+  std::vector libraries{survey_library({.name = "cuBLASLt"}, blas_version)};
+  if (with_optional) libraries.push_back(survey_library({.name = "cuDNN", .is_optional = true}, dnn_version));
+  return libraries;
 }
 
 CudaProblem kernels_problem(const DeviceInfo& gpu, cudaError_t status) {

@@ -11,7 +11,7 @@ namespace hayate::cuda {
 
 /// It makes no context, and so takes none of a GPU's memory.
 CudaStatus survey_gpus();
-std::vector<CudaLibrary> survey_libraries();
+std::vector<CudaLibrary> survey_libraries(bool with_optional);
 
 /// For a GPU on which the kernels would not load.
 CudaProblem kernels_problem(const DeviceInfo& gpu, cudaError_t status);

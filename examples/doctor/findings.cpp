@@ -49,8 +49,9 @@ Findings examine() {
 }
 
 bool can_use_gpu(const Findings& findings) {
-  const auto is_sound = [](const auto& part) { return !part.problem; };
-  return std::ranges::any_of(findings.cuda.gpus, is_sound) && std::ranges::all_of(findings.libraries, is_sound);
+  const auto is_sound = [](const hy::GpuStatus& gpu) { return !gpu.problem; };
+  const auto is_lacking = [](const hy::CudaLibrary& library) { return library.problem && !library.is_optional; };
+  return std::ranges::any_of(findings.cuda.gpus, is_sound) && std::ranges::none_of(findings.libraries, is_lacking);
 }
 
 std::string to_string(const Findings& findings) {
@@ -63,7 +64,9 @@ std::string to_string(const Findings& findings) {
     text += line("Toolkit", "CUDA " + cuda.toolkit_version);
     text += line("Driver", cuda.driver_version.empty() ? "" : "for CUDA up to " + cuda.driver_version);
   }
-  for (const auto& [name, version, problem] : libraries) text += line(name, version) + lines_of(problem);
+  for (const auto& [name, version, problem, is_optional] : libraries) {
+    text += line(name, problem && is_optional ? "none, and it is optional" : version) + lines_of(problem);
+  }
   if (cuda.gpus.empty()) text += line("GPU", "") + lines_of(cuda.problem);
   for (int index = 0; const auto& [info, problem] : cuda.gpus) {
     text += line(to_string(hy::Device::cuda(index++)), summary_of(info)) + lines_of(problem);

@@ -45,7 +45,7 @@ Choice auto_device(const Work& work) {
     return {.reason = error.what()};
   }
   // Last, because this loads them, and a run on the CPU must not pay for that.
-  for (const hy::CudaLibrary& library : hy::cuda_libraries()) {
+  for (const hy::CudaLibrary& library : hy::cuda_libraries({.with_optional = false})) {
     if (library.problem) return cpu_because(*library.problem);
   }
   return choice;

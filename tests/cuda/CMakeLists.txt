@@ -34,7 +34,7 @@ function(hayate_add_host_module suffix blas_library)
   # Shared memory is reused as different types, with a barrier between.
   target_compile_options(${module}_kernels PRIVATE -fno-strict-aliasing)
   target_link_libraries(${module}_kernels PRIVATE hayate_planner hayate_runner${suffix})
-  hayate_add_cuda_module(${module} ${module}_kernels ${blas_library})
+  hayate_add_cuda_module(${module} ${module}_kernels ${blas_library} no_cudnn)
   target_link_libraries(${module} PRIVATE hayate_runner${suffix})
   set_target_properties(${module} PROPERTIES BUILD_RPATH $ORIGIN)
   add_dependencies(${module} hayate_runner_cublaslt${suffix})

@@ -29,8 +29,13 @@ struct CudaStatus {
 
 struct CudaLibrary {
   std::string name;
-  std::string version;
-  std::optional<CudaProblem> problem;
+  std::string version{};
+  std::optional<CudaProblem> problem{};
+  bool is_optional = false;  ///< Without it, Hayate's own kernels do its work.
+};
+
+struct CudaLibraryOptions {
+  bool with_optional = true;
 };
 
 /// Whether there is a `cuda:0` to use.
@@ -40,6 +45,6 @@ bool cuda_is_available();
 CudaStatus cuda_status();
 
 /// Loads each of the vendor's libraries that the backend may call. Empty without the module.
-std::vector<CudaLibrary> cuda_libraries();
+std::vector<CudaLibrary> cuda_libraries(const CudaLibraryOptions& options = {});
 
 }  // namespace hayate
