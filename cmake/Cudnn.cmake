@@ -1,5 +1,5 @@
 # Looks for cuDNN 8 or later, in CUDNN_ROOT, the toolkit and the usual places. If it is found, sets HAYATE_HAS_CUDNN, its
-# folders cudnn_headers and cudnn_folder, and cudnn_name, by which the module loads it.
+# folders cudnn_headers and cudnn_folder, cudnn_major, and cudnn_name, by which the module loads it.
 
 set(HAYATE_HAS_CUDNN OFF)
 set(cudnn_roots ${CUDNN_ROOT} $ENV{CUDNN_ROOT} ${CUDAToolkit_LIBRARY_DIR}/.. ${CUDAToolkit_BIN_DIR}/..)

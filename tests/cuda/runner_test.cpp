@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "control.hpp"
+#include "cuda/runner_fixture.hpp"
 #include "dialect.cuh"
 #include "support/catch.hpp"
 
@@ -18,57 +19,9 @@ namespace {
 using cuda::launch;
 using cuda::shared_memory;
 using runner::Order;
-using Floats = std::vector<float>;
 
 constexpr unsigned block_size = 256;
 constexpr unsigned full_mask = 0xFFFFFFFF;
-
-void ok(cudaError_t status) { REQUIRE(status == cudaSuccess); }
-void ok(cublasStatus_t status) { REQUIRE(status == CUBLAS_STATUS_SUCCESS); }
-
-class Runner {
- public:
-  Runner() {
-    control = {};
-    ok(cudaSetDevice(0));
-    ok(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    ok(cudaStreamCreateWithFlags(&other_stream, cudaStreamNonBlocking));
-    cudaMemPoolProps properties{};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location.type = cudaMemLocationTypeDevice;
-    ok(cudaMemPoolCreate(&pool, &properties));
-  }
-  ~Runner() {
-    control = {};
-    for (void* block : blocks_) cudaFreeAsync(block, stream);
-    cudaStreamDestroy(other_stream);
-    cudaStreamDestroy(stream);
-    cudaMemPoolTrimTo(pool, 0);
-  }
-
-  float* allocate(std::size_t count) {
-    ok(cudaMallocFromPoolAsync(&blocks_.emplace_back(), count * sizeof(float), pool, stream));
-    return static_cast<float*>(blocks_.back());
-  }
-  float* upload(const Floats& values) {
-    float* data = allocate(values.size());
-    ok(cudaMemcpyAsync(data, values.data(), values.size() * sizeof(float), cudaMemcpyHostToDevice, stream));
-    return data;
-  }
-  Floats download(const float* data, std::size_t count) const {
-    Floats values(count);
-    ok(cudaMemcpyAsync(values.data(), data, count * sizeof(float), cudaMemcpyDeviceToHost, stream));
-    return values;
-  }
-
-  runner::Control& control = *hayate_runner_control();
-  cudaStream_t stream = nullptr;
-  cudaStream_t other_stream = nullptr;
-  cudaMemPool_t pool = nullptr;
-
- private:
-  std::vector<void*> blocks_;
-};
 
 __global__ void add(float* total, float amount) { *total += amount; }
 

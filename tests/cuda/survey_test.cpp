@@ -31,6 +31,14 @@ TEST_CASE("a usable GPU is described", "[runner]") {
   CHECK_FALSE(cuda_libraries().at(0).problem);
 }
 
+TEST_CASE("cuDNN is an optional library, and can be left unloaded", "[runner]") {
+  const CudaLibrary last = cuda_libraries().back();
+  CHECK(last.name == "cuDNN");
+  CHECK(last.is_optional);
+  CHECK(last.version.empty() == last.problem.has_value());
+  CHECK(cuda_libraries({.with_optional = false}).back().name == "cuBLASLt");
+}
+
 TEST_CASE("each reason why there is no GPU to use has its cause and remedy", "[runner]") {
   const ScopedSettings settings;
   settings->device_count = 3;

@@ -13,9 +13,9 @@ namespace {
 
 const std::string host_runner = "HAYATE_CUDA_MODULE=" HAYATE_HOST_MODULE;
 
-// The same, with a cuBLASLt that cannot load in front of its own.
-Arguments without_blas(const TempFolder& folder) {
-  std::ofstream(folder / HAYATE_HOST_BLAS) << "not a library";
+// The same, with a library that cannot load in front of its own.
+Arguments without(const char* library, const TempFolder& folder) {
+  std::ofstream(folder / library) << "not a library";
   return {host_runner, "LD_LIBRARY_PATH=" + folder.path().string()};
 }
 
@@ -23,7 +23,7 @@ Arguments without_blas(const TempFolder& folder) {
 std::string start_of_long_run(const Arguments& variables) {
   const TempFolder folder;
   const std::string script = R"(
-      "$0" --dataset sample --steps 1000000000 --threads 1 > "$1" &
+      "$0" --dataset sample --steps 1000000000 --threads 1 > "$1" 2>&1 &
       until grep -qs ^device: "$1" || ! kill -0 $!; do sleep 0.05; done
       kill $!)";
   run_with(variables, {"/bin/sh", "-c", script, path_of("mnist_deep_mlp"), folder / "log"});
@@ -62,10 +62,12 @@ TEST_CASE("auto keeps a short run on the CPU, says why, and loads no vendor's li
 }
 
 TEST_CASE("auto gives a long run to the GPU, unless a library is missing") {
-  CHECK_THAT(start_of_long_run({host_runner}), Mentions({"auto: chose cuda:0; by estimate", "device: cuda:0"}));
+  const std::string traced = start_of_long_run({host_runner, trace_libraries});
+  CHECK_THAT(traced, Mentions({"auto: chose cuda:0; by estimate", "device: cuda:0", HAYATE_HOST_BLAS}));
+  CHECK_THAT(traced, !Mentions({"cudnn"}));
 
   const TempFolder folder;
-  CHECK_THAT(start_of_long_run(without_blas(folder)),
+  CHECK_THAT(start_of_long_run(without(HAYATE_HOST_BLAS, folder)),
              Mentions({"auto: chose cpu", "cuBLASLt is missing", "device: cpu"}));
 }
 
@@ -76,9 +78,17 @@ TEST_CASE("hayate_doctor finds the host runner's devices, and a missing library"
   CHECK_THAT(sound.out, Mentions({"cuBLASLt", "cuda:0", "cuda:1", "host runner (no GPU)", "CUDA can be used"}));
 
   const TempFolder folder;
-  const Outcome lacking = run_with(without_blas(folder), command);
+  const Outcome lacking = run_with(without(HAYATE_HOST_BLAS, folder), command);
   CHECK(lacking.status == 1);
   CHECK_THAT(lacking.out, Mentions({"cuBLASLt is missing", "remedy"}));
+}
+
+TEST_CASE("hayate_doctor gives the remedy for a missing cuDNN, and still passes the GPU") {
+  const TempFolder folder;
+  const Outcome outcome =
+      run_with(without("libhayate_runner_cudnn.so", folder), {path_of("hayate_doctor"), "--require-gpu"});
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.out, Mentions({"optional", "install cuDNN", "CUDA can be used"}));
 }
 
 }  // namespace

@@ -35,6 +35,12 @@ TEST_CASE("The doctor gives the cause and the remedy, wherever the problem lies"
   }
 }
 
+TEST_CASE("The doctor says that CUDA can be used without an optional library") {
+  const doctor::Findings findings{core_i5_7500, with_gpus({{gt_1030, {}}}), {{"cuDNN", "", some_problem, true}}};
+  CHECK(can_use_gpu(findings));
+  CHECK_THAT(to_string(findings), Mentions({"cuDNN", "optional", "its cause", "its remedy", "CUDA can be used"}));
+}
+
 TEST_CASE("hayate_doctor fails for want of a GPU only if asked to") {
   const Arguments hidden{"CUDA_VISIBLE_DEVICES=-1"};
   const Outcome outcome = run_with(hidden, {path_of("hayate_doctor")});

@@ -21,9 +21,10 @@ struct Settings {
   unsigned seed = 1;                                // with the grid's size, it fixes a shuffled order
   bool no_algorithms = false;                       // cuBLASLt's heuristic succeeds, and finds none
   bool no_epilogues = false;                        // it calls any product with an epilogue unsupported
+  bool no_conv_algorithms = false;                  // cuDNN calls each of its algorithms unsupported
 };
 
-/// Work counts when it is queued: a graph's copies and products at each launch, and not at their capture.
+/// Work counts when it is queued: a graph's copies and library calls at each launch, and not at their capture.
 struct Counts {
   std::int64_t kernel_launches = 0;  // outside graphs
   std::int64_t graph_launches = 0;
@@ -42,6 +43,10 @@ struct Counts {
   std::int64_t products = 0;
   std::int64_t epilogue_products = 0;
   std::int64_t tf32_products = 0;
+  std::int64_t convolutions = 0;  // passes, by cuDNN
+  std::int64_t tf32_convolutions = 0;
+  std::int64_t winograd_convolutions = 0;
+  std::int64_t unsound_convolutions = 0;  // by an algorithm that is not deterministic, or loses digits
 };
 
 struct Control {

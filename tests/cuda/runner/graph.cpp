@@ -19,7 +19,8 @@ void count_launch(const Counts& captured) {
   counts.products_in_last_graph = captured.products;
   for (const auto field :
        {&Counts::copies_to_device, &Counts::bytes_to_device, &Counts::copies_to_host, &Counts::bytes_to_host,
-        &Counts::products, &Counts::epilogue_products, &Counts::tf32_products}) {
+        &Counts::products, &Counts::epilogue_products, &Counts::tf32_products, &Counts::convolutions,
+        &Counts::tf32_convolutions, &Counts::winograd_convolutions, &Counts::unsound_convolutions}) {
     counts.*field += captured.*field;
   }
 }

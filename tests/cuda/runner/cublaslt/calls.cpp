@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 
+#include "library.hpp"
 #include "memory.hpp"
 #include "product.hpp"
 #include "stream.hpp"
@@ -17,6 +18,7 @@ namespace {
 
 using Contexts = Handles<cublasLtContext>;
 
+constexpr auto blas_call = library_call<CUBLAS_STATUS_EXECUTION_FAILED>;
 constexpr std::size_t workspace_alignment = 256;
 constexpr std::uint64_t wanted_workspace_bytes = 4096;
 
@@ -29,21 +31,6 @@ struct Algorithm {
   std::array<std::uint32_t, 4> alignments{1, 1, 1, 1};  // promised for A, B, C and D
 };
 static_assert(sizeof(Algorithm) <= sizeof(cublasLtMatmulAlgo_t));
-
-cublasStatus_t library_call(const char* call, const std::function<void()>& body) {
-  const auto lock = lock_runner();
-  try {
-    require_working_device();
-    body();
-    return CUBLAS_STATUS_SUCCESS;
-  } catch (const Refusal<cublasStatus_t>& refusal) {
-    report(call, refusal.reason);
-    return refusal.status;
-  } catch (const Refusal<cudaError_t>& refusal) {
-    report(call, refusal.reason);
-    return CUBLAS_STATUS_EXECUTION_FAILED;
-  }
-}
 
 void require_current(cublasLtHandle_t handle) {
   require(Contexts::live().contains(handle), CUBLAS_STATUS_NOT_INITIALIZED, "the handle is null or was destroyed");
@@ -98,14 +85,14 @@ void check_operands(const Product& product, const Operands& operands, const Algo
 }  // namespace
 
 cublasStatus_t cublasLtCreate(cublasLtHandle_t* lightHandle) {
-  return library_call(__func__, [&] {
+  return blas_call(__func__, [&] {
     forbid_capturing_thread();
     *lightHandle = Contexts::create({current_device()});
   });
 }
 
 cublasStatus_t cublasLtDestroy(cublasLtHandle_t lightHandle) {
-  return library_call(__func__, [&] {
+  return blas_call(__func__, [&] {
     forbid_capturing_thread();
     Contexts::destroy(lightHandle);
   });
@@ -117,7 +104,7 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t lightHandle, cubl
                                               cublasLtMatmulPreference_t preference, int requestedAlgoCount,
                                               cublasLtMatmulHeuristicResult_t heuristicResultsArray[],
                                               int* returnAlgoCount) {
-  return library_call(__func__, [&] {
+  return blas_call(__func__, [&] {
     *returnAlgoCount = 0;
     forbid_capturing_thread();
     require_current(lightHandle);
@@ -139,7 +126,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t
                               const void* beta, const void* C, cublasLtMatrixLayout_t Cdesc, void* D,
                               cublasLtMatrixLayout_t Ddesc, const cublasLtMatmulAlgo_t* algo, void* workspace,
                               std::size_t workspaceSizeInBytes, cudaStream_t stream) {
-  return library_call(__func__, [&] {
+  return blas_call(__func__, [&] {
     require_current(lightHandle);
     Stream& target = current_stream(stream);
     const Product product = read_product(computeDesc, Adesc, Bdesc, Cdesc, Ddesc);

@@ -1,10 +1,9 @@
 #include "product.hpp"
 
-#include <bit>
-#include <cmath>
 #include <utility>
 #include <vector>
 
+#include "library.hpp"
 #include "multiply.hpp"
 
 namespace hayate::runner {
@@ -41,12 +40,6 @@ Matrix read_matrix(cublasLtMatrixLayout_t layout, std::int32_t transpose) {
     std::swap(matrix.row_stride, matrix.column_stride);
   }
   return matrix;
-}
-
-// To the nearest value with ten bits of mantissa.
-float round_to_tf32(float value) {
-  if (!std::isfinite(value)) return value;
-  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + 0x1000U) & ~0x1FFFU);
 }
 
 // Only this file touches device memory, so the sanitizers see every access without instrumenting Eigen.
