@@ -21,6 +21,12 @@ const planner::Primitive& primitive_of(const planner::Kernel& kernel) {
   return std::get<planner::Primitive>(kernel.work);
 }
 
+// Besides waiting for each other, the parts of a stage fetch each other's pixels and filters.
+int parts_of_stage(double cycles, Index items, int threads) {
+  constexpr double times_dearer = 8;
+  return parts_for({cycles / times_dearer, items}, threads);
+}
+
 bool contains(const std::vector<StorageId>& storages, StorageId storage) {
   return std::ranges::find(storages, storage) != storages.end();
 }
@@ -112,7 +118,7 @@ StageRun::Member StageRun::member_of(int kernel, Stage stage) const {
 
   // Threads divide the filters instead of the images if those are the larger, or if the images are too few.
   const Index units = member.images * member.stage.units_per_image;
-  const int parts = parts_for({member.stage.cycles, units * member.stage.panels}, threads_);
+  const int parts = parts_of_stage(member.stage.cycles, units * member.stage.panels, threads_);
   if (units < parts || member.stage.weight_bytes * parts > 2 * batched_bytes) {
     member.slices = static_cast<int>(std::gcd(member.stage.panels, parts));
   }
@@ -193,7 +199,7 @@ void StageRun::close(std::vector<Task>& tasks) {
   const Member& first = members_.front();
   Work work{0, first.images * (members_.size() == 1 ? first.stage.units_per_image : 1)};
   for (const Member& member : members_) work.cycles += member.stage.cycles / first.slices;
-  const int slots = parts_for(work, threads_ / first.slices);
+  const int slots = parts_of_stage(work.cycles, work.items, threads_ / first.slices);
   const Index at_once = images_at_once(slots);
   Program program{first.images, at_once, first.slices, place_storages(slots, at_once)};
 
@@ -208,7 +214,7 @@ void StageRun::close(std::vector<Task>& tasks) {
     if (stage.packing) {
       tasks.push_back({"pack for " + kernel.name,
                        stage.packing->run,
-                       parts_for(stage.packing->work, threads_),
+                       parts_for(stage.packing->work, run.parts),
                        {primitive.inputs[1].storage},
                        {stage.packing->packed}});
       run.reads.push_back(stage.packing->packed);

@@ -15,15 +15,19 @@ HWY_BEFORE_NAMESPACE();
 namespace hayate::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr Index band_pixels = 256;
 constexpr Index float_bytes = sizeof(float);
+
+// Enough to repay a trip through the filters, unless a small batch would then leave threads without a band.
+Index band_pixels(const Sliding& conv, const TaskBuilder& tasks) {
+  return std::clamp<Index>(divide_up(Index{conv.images} * conv.output_pixels(), tasks.threads()), 32, 256);
+}
 
 // The output, or the input's gradient. Filters are packed as [panel][phase][tap][channel][64].
 struct ImagePass {
   ImagePass(const planner::Primitive& primitive, TaskBuilder& tasks)
       : conv(sliding_of(primitive)),
         is_backward(primitive.node.op == Op::conv_input_gradient),
-        bands(conv, is_backward, band_pixels),
+        bands(conv, is_backward, band_pixels(conv, tasks)),
         depth(is_backward ? conv.out_channels : conv.in_channels),
         panels(conv.taps() * depth, primitive.output.shape[1]),
         source(primitive.storage_of(0)),
@@ -105,9 +109,9 @@ struct ImagePass {
 
 // The same patches, transposed, times the output's gradient. Each slot's sums lie as packed filters do.
 struct FilterPass {
-  explicit FilterPass(const planner::Primitive& primitive)
+  FilterPass(const planner::Primitive& primitive, const TaskBuilder& tasks)
       : conv(sliding_of(primitive)),
-        bands(conv, false, band_pixels),
+        bands(conv, false, band_pixels(conv, tasks)),
         panels(Index{conv.taps()} * conv.in_channels, conv.out_channels),
         gradient(primitive.storage_of(0)),
         source(primitive.storage_of(1)),
@@ -186,7 +190,7 @@ Stage direct_stage(const planner::Primitive& primitive, TaskBuilder& tasks) {
                      [pass](const Frame& frame, Part part) { pass->pack(frame, part); }};
     return stage;
   }
-  const auto pass = std::make_shared<const FilterPass>(primitive);
+  const auto pass = std::make_shared<const FilterPass>(primitive, tasks);
   Stage stage = stage_of(pass);
   stage.workspace_bytes += pass->copied_floats() * float_bytes;
   stage.sums_bytes = stage.weight_bytes;

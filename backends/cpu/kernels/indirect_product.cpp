@@ -102,6 +102,7 @@ constexpr auto tile_kernels = table_of(std::make_integer_sequence<int, most_vect
 void multiply(const IndirectProduct& product, Lookahead& lookahead) {
   const Index depth = std::ssize(product.columns);
   const auto height = static_cast<int>(product.rows.size());
+  if (height == 0) return;
   const auto blocks = static_cast<int>(std::max<Index>(divide_up(depth, most_depth), 1));
   for (int block = 0; block < blocks; ++block) {
     const Range along = Part{block, blocks}.of(depth);
@@ -123,10 +124,12 @@ void multiply(const IndirectProduct& product, Lookahead& lookahead) {
                 .bias = adds || product.bias == nullptr ? no_bias : product.bias + column,
                 .upcoming = nullptr};
       // The tiles' heights differ by one at most, so that none is too short to keep the multipliers busy.
-      int left = height;
+      const auto tiles = static_cast<int>(divide_up(height, rows_for(vectors)));
+      const auto [shorter, taller_tiles] = std::pair(height / tiles, height % tiles);
+      // The first tiles each fetch a line of every row of what follows this block of B.
       const float* next_block = tile.b + along.size() * product.b_stride;
-      for (int tiles = static_cast<int>(divide_up(height, rows_for(vectors))), line = 0; tiles > 0; --tiles, ++line) {
-        const int rows = (left + tiles - 1) / tiles;
+      for (int line = 0; line < tiles; ++line) {
+        const int rows = line < taller_tiles ? shorter + 1 : shorter;
         tile.upcoming = line * strip < vectors * lanes ? next_block + line * strip : tile.b;
         lookahead.advance(rows * vectors * along.size() / 2);
         tile_kernels[(vectors - 1) * most_rows + rows - 1](tile);
@@ -136,7 +139,6 @@ void multiply(const IndirectProduct& product, Lookahead& lookahead) {
         } else {
           tile.places += rows;
         }
-        left -= rows;
       }
     }
   }

@@ -29,7 +29,7 @@ class Responding {
         after_(std::min<Index>(LocalResponse<T>::after(size_), channels_ - 1)),
         gap_(round_up(before_, strip)),
         stride_(round_up(channels_, strip) + gap_),
-        pixels_(divide_up(1024, stride_)),
+        pixels_(round_up(divide_up(1024, stride_), at_once)),
         room_(round_up(pixels_ * channels_, strip) + strip) {}
 
   [[nodiscard]] Index workspace_bytes() const { return (3 * room_ + padded_count()) * Index{sizeof(T)}; }
@@ -41,8 +41,8 @@ class Responding {
     const T* images = share.at<T>(primitive_.storage_of(is_forward ? 0 : 1));
     T* ratios = share.at<T>(is_forward ? primitive_.second : primitive_.storage_of(2));
     T* out = share.at<T>(primitive_.output.storage);
-    auto* bases = reinterpret_cast<T*>(share.workspace);
-    T* factors = bases + room_;
+    auto* squares = reinterpret_cast<T*>(share.workspace);
+    T* factors = squares + room_;
     T* gathered = factors + room_;
     T* padded = gathered + room_;
     std::fill_n(padded, padded_count(), T{0});
@@ -52,21 +52,29 @@ class Responding {
       const Index start = pixel * channels_;
       const Index count = pixels * channels_;
       const T* x = images + start;
-      sum_products(x, x, pixels, before_, padded, bases);
-      find_factors(rule, bases, factors, count);
-      if (is_forward) {
-        for (Index i = 0; i < count; ++i) out[start + i] = x[i] * factors[i];
-        for (Index i = 0; i < count && ratios != nullptr; ++i) ratios[start + i] = x[i] * factors[i] / bases[i];
+      const T* g = first + start;
+      sum_products(x, x, pixels, before_, padded, squares);
+      if (!is_forward) sum_products(g, ratios + start, pixels, after_, padded, gathered);
+      const auto respond = [&](auto factor_at) HWY_ATTR {
+        if (is_forward) {
+          normalize(rule, factor_at, x, squares, out + start, ratios == nullptr ? nullptr : ratios + start, count);
+        } else {
+          differentiate(rule, factor_at, g, x, gathered, out + start, count);
+        }
+      };
+      if (rule.has_usual_beta()) {
+        respond([=](Index i) HWY_ATTR { return rule.usual_factor(rule.base(squares[i])); });
       } else {
-        const T* g = first + start;
-        sum_products(g, ratios + start, pixels, after_, padded, gathered);
-        for (Index i = 0; i < count; ++i) out[start + i] = rule.gradient(g[i], x[i], factors[i], gathered[i]);
+        find_powers(rule, squares, factors, count);
+        respond([=](Index i) HWY_ATTR { return factors[i]; });
       }
       share.finish(start, count);
     }
   }
 
  private:
+  static constexpr int at_once = 4;  // pixels whose windows are summed together, to hide the additions' latency
+
   [[nodiscard]] Index padded_count() const { return gap_ + pixels_ * stride_; }
 
   // Of a * b over the window that begins `back` channels before each. It may write a vector past the end.
@@ -80,31 +88,47 @@ class Responding {
       T* terms = padded + gap_ + pixel * stride_;
       for (Index c = 0; c < channels; ++c) terms[c] = a[pixel * channels + c] * b[pixel * channels + c];
     }
-    for (Index pixel = 0; pixel < pixels; ++pixel) {
-      const T* terms = padded + gap_ + pixel * stride_ - back;
-      for (Index c = 0; c < channels; c += step) {
-        auto sum = hn::LoadU(tag, terms + c);
-        for (Index tap = 1; tap < taps; ++tap) sum = hn::Add(sum, hn::LoadU(tag, terms + c + tap));
-        hn::StoreU(sum, tag, sums + pixel * channels + c);
+    // From the last channels, since their vector may run into the next pixel's first.
+    for (Index c = (channels - 1) / step * step; c >= 0; c -= step) {
+      for (Index pixel = 0; pixel < pixels; pixel += at_once) {
+        const T* terms = padded + gap_ + pixel * stride_ - back + c;
+        hn::Vec<decltype(tag)> own[at_once];
+        for (int i = 0; i < at_once; ++i) own[i] = hn::LoadU(tag, terms + i * stride_);
+        for (Index tap = 1; tap < taps; ++tap) {
+          for (int i = 0; i < at_once; ++i) own[i] = hn::Add(own[i], hn::LoadU(tag, terms + i * stride_ + tap));
+        }
+        for (int i = 0; i < at_once; ++i) hn::StoreU(own[i], tag, sums + (pixel + i) * channels + c);
       }
     }
   }
 
-  // Turns sums of squares into bases too.
-  static void find_factors(const LocalResponse<T> rule, T* HWY_RESTRICT bases, T* HWY_RESTRICT factors, Index count) {
-    for (Index i = 0; i < count; ++i) bases[i] = rule.base(bases[i]);
-    if (rule.has_usual_beta()) {
-      for (Index i = 0; i < count; ++i) factors[i] = rule.usual_factor(bases[i]);
-      return;
+  // The roots are taken in these loops, so that loads and stores go on while the divider works.
+
+  template <class Factor>
+  static void normalize(const LocalResponse<T> rule, Factor factor_at, const T* x, const T* squares,
+                        T* HWY_RESTRICT out, T* HWY_RESTRICT ratios, Index count) {
+    for (Index i = 0; i < count; ++i) {
+      out[i] = x[i] * factor_at(i);
+      if (ratios != nullptr) ratios[i] = out[i] / rule.base(squares[i]);
     }
+  }
+
+  template <class Factor>
+  static void differentiate(const LocalResponse<T> rule, Factor factor_at, const T* g, const T* x, const T* gathered,
+                            T* HWY_RESTRICT out, Index count) {
+    for (Index i = 0; i < count; ++i) out[i] = rule.gradient(g[i], x[i], factor_at(i), gathered[i]);
+  }
+
+  static void find_powers(const LocalResponse<T> rule, const T* squares, T* factors, Index count) {
+    for (Index i = 0; i < count; ++i) factors[i] = rule.base(squares[i]);
     if constexpr (std::is_same_v<T, float>) {
       if (rule.k > 0 && rule.gain >= 0 && rule.beta != 0) {
         const auto power = [&](Vector base)
                                HWY_ATTR { return vector_exp(hn::Mul(splat(-rule.beta), vector_log(base))); };
-        return transform(bases, factors, count, power);
+        return transform(factors, factors, count, power);
       }
     }
-    for (Index i = 0; i < count; ++i) factors[i] = rule.factor(bases[i]);
+    for (Index i = 0; i < count; ++i) factors[i] = rule.factor(factors[i]);
   }
 
   planner::Primitive primitive_;

@@ -50,28 +50,33 @@ struct Channels {
   using Value = Vectors;
 
   HWY_INLINE Vectors operator()(float number) const { return {splat(number), splat(number)}; }
-  HWY_INLINE Vectors read(const float* from) const {
-    if (is_whole) return {load(from), load(from + lanes)};
-    return {load_first(from, count), load_first(from + lanes, count - lanes)};
+  static HWY_INLINE Vectors read(const float* from) { return {load(from), load(from + lanes)}; }
+  static HWY_INLINE void write(Vectors value, float* to) {
+    store(value.low, to);
+    store(value.high, to + lanes);
   }
-  HWY_INLINE void write(Vectors value, float* to) const {
-    store_first(value.low, to, is_whole ? lanes : count);
-    store_first(value.high, to + lanes, is_whole ? lanes : count - lanes);
-  }
+};
+
+// Of those left over, as many as a vector holds.
+template <>
+struct Channels<float, false> {
+  using Value = Vector;
+
+  HWY_INLINE Vector operator()(float number) const { return splat(number); }
+  HWY_INLINE Vector read(const float* from) const { return load_first(from, count); }
+  HWY_INLINE void write(Vector value, float* to) const { store_first(value, to, count); }
 
   Index count;
 };
 
-template <bool is_whole>
-struct Channels<double, is_whole> {
+template <>
+struct Channels<double, true> {
   static constexpr Index most = 1;
   using Value = double;
 
   double operator()(double number) const { return number; }
   static double read(const double* from) { return *from; }
   static void write(double value, double* to) { *to = value; }
-
-  Index count;
 };
 
 struct Axis {
@@ -126,9 +131,11 @@ struct Pooling {
         };
         Index c = 0;
         for (constexpr Index most = Channels<T, true>::most; c + most <= channels; c += most) {
-          pool_from(c, Channels<T, true>{most});
+          pool_from(c, Channels<T, true>{});
         }
-        if (std::is_same_v<T, float> && c < channels) pool_from(c, Channels<T, false>{channels - c});
+        if constexpr (std::is_same_v<T, float>) {
+          for (; c < channels; c += lanes) pool_from(c, Channels<T, false>{channels - c});
+        }
       }
       share.finish(line * width * channels, width * channels);
     }
