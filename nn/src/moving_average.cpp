@@ -19,8 +19,12 @@ MovingAverage::MovingAverage(const std::vector<Tensor>& parameters, MovingAverag
   for (const Tensor& parameter : parameters_) averages_.push_back(parameter.detach());
 }
 
-void MovingAverage::update() {
+void MovingAverage::check_not_swapped() const {
   if (is_swapped_) throw Error("moving_average", "the model holds the averages; call swap() again before training on");
+}
+
+void MovingAverage::update() {
+  check_not_swapped();
   const auto t = static_cast<double>(updates_++);
   const double decay = options_.warm_up ? std::min(options_.decay, (1 + t) / (10 + t)) : options_.decay;
   for (std::size_t i = 0; i < parameters_.size(); ++i) blend_update(averages_[i], parameters_[i], {decay, 1 - decay});

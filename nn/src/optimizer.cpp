@@ -43,6 +43,7 @@ void Optimizer::step() {
 }
 
 void Optimizer::step(MovingAverage& average) {
+  average.check_not_swapped();
   record_updates();
   average.update();
   step();  // No gradient is left, so it only flushes and counts.

@@ -24,6 +24,7 @@ double share(std::int64_t part, std::int64_t whole) { return static_cast<double>
 double eased(double progress) { return (1 - std::cos(std::numbers::pi * progress)) / 2; }
 
 Setter scaling(Optimizer& optimizer, Factor factor, WarmUp warm_up) {
+  if (!factor) throw Error("schedule", "expected a function of the steps, got an empty one");
   check_at_least("number of warm-up steps", static_cast<double>(warm_up.steps), 0);
   check_at_least("start_factor", warm_up.start_factor, 0);
   return [&optimizer, full = optimizer.lr(), factor = std::move(factor), warm_up](std::int64_t steps) {
@@ -61,6 +62,12 @@ Setter one_cycle(Optimizer& optimizer, double max_lr, std::int64_t total_steps, 
   if (!(options.pct_start >= 0 && options.pct_start <= 1 && options.div_factor > 0 && options.final_div_factor > 0)) {
     throw Error("schedule", fmt::format("expected a pct_start from 0 to 1 and positive divisors, got {}, {} and {}",
                                         options.pct_start, options.div_factor, options.final_div_factor));
+  }
+  if (options.cycle_momentum) {
+    // The optimizer judges both ends now, and not in mid-training.
+    check_at_least("base_momentum", options.base_momentum, 0);
+    check_at_least("max_momentum", options.max_momentum, 0);
+    optimizer.set_momentum(std::max(options.base_momentum, options.max_momentum));
   }
   return [&optimizer, max_lr, total_steps, options](std::int64_t steps) {
     const auto last = static_cast<double>(total_steps - 1);

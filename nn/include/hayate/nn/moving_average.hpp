@@ -30,6 +30,10 @@ class MovingAverage {
   [[nodiscard]] std::int64_t updates() const { return updates_; }
 
  private:
+  friend class Optimizer;
+
+  void check_not_swapped() const;
+
   detail::MemoryRelease memory_release_ = detail::MemoryRelease::armed();
   std::vector<Tensor> parameters_;
   std::vector<Tensor> averages_;
