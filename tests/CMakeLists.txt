@@ -32,6 +32,6 @@ function(hayate_add_test name)
   set_tests_properties(${name}.avx512 ${name}.avx2 PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
-foreach(folder ops oracle execution datasets nn cuda programs)
+foreach(folder ops oracle images execution datasets nn cuda programs)
   add_subdirectory(${folder})
 endforeach()

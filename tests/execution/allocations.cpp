@@ -2,7 +2,9 @@
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <vector>
 
+#include "execution/convolutional.hpp"
 #include "execution/perceptron.hpp"
 #include "support/catch.hpp"
 
@@ -38,6 +40,20 @@ TEST_CASE("a warm training step allocates nothing") {
   const std::int64_t at_end = allocations;
   CHECK(when_warm > 0);
   CHECK(at_end == when_warm);
+}
+
+TEST_CASE("a warm step of a convolutional network allocates nothing, with augmentation, a schedule and an average") {
+  Convolutional job;
+  job.train();
+  job.train();
+  std::vector<std::int64_t> counts;
+  counts.reserve(job.loader.size());
+  for (const auto [x, y] : job.loader) {
+    job.step(x, y);
+    counts.push_back(allocations);
+  }
+  CHECK(counts.front() > 0);
+  CHECK(counts.back() == counts.front());
 }
 
 }  // namespace hayate::test

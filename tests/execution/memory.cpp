@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "execution/convolutional.hpp"
 #include "execution/perceptron.hpp"
 #include "support/catch.hpp"
 
@@ -33,6 +34,20 @@ TEST_CASE("memory and plans stay flat over 10,000 steps with a metric, accumulat
   CHECK(late.tensor_bytes == early.tensor_bytes);
   CHECK(late.pending_ops == 0);
   CHECK(isfinite(running).item<bool>());
+}
+
+TEST_CASE("memory and plans stay flat with augmentation, running statistics, a cycle and a moving average") {
+  Convolutional job;
+  const auto train_for = [&](int epochs) {
+    for (int epoch = 0; epoch < epochs; ++epoch) job.train();
+    return execution_stats();
+  };
+  const ExecutionStats early = train_for(2);
+  const ExecutionStats late = train_for(8);
+  CHECK(late.plan_misses == early.plan_misses);
+  CHECK(late.arena_bytes == early.arena_bytes);
+  CHECK(late.tensor_bytes == early.tensor_bytes);
+  CHECK(late.pending_ops == 0);
 }
 
 TEST_CASE("a loop that never reads has a bounded tape") {

@@ -118,6 +118,58 @@ TEST_CASE("fit() does what a hand-written loop does") {
   CHECK(fitted.distance_to(looped) < 1e-4);
 }
 
+TEST_CASE("fit() steps a schedule, and validates with a moving average, as a hand-written loop does") {
+  Training fitted;
+  nn::ExponentialLR schedule{fitted.adam, 0.9};
+  nn::MovingAverage average{fitted.model.parameters(), {.decay = 0.8}};
+  const nn::History history = fitted.fit(
+      {.epochs = 2, .scheduler = &schedule, .average = &average, .validation = fitted.data, .verbosity = silent});
+
+  Training looped;
+  nn::MovingAverage own_average{looped.model.parameters(), {.decay = 0.8}};
+  datasets::Loader loader{looped.data, {.batch_size = 32, .shuffle = true}};
+  for (int epoch = 0; epoch < 2; ++epoch) {
+    for (const auto [x, y] : loader) {
+      nn::cross_entropy(looped.model(x), y).backward();
+      looped.adam.step();
+      own_average.update();
+      looped.adam.set_lr(looped.adam.lr() * 0.9);
+    }
+  }
+  CHECK(schedule.steps() == 8);
+  CHECK(fitted.distance_to(looped) < 1e-4);
+  own_average.swap();
+  CHECK_THAT(history.epochs.back().validation.value().loss,
+             WithinRel(nn::evaluate(looped.model, looped.data, nn::cross_entropy).loss, 1e-5));
+}
+
+TEST_CASE("A validation that throws leaves the trained weights in the model, not the averages") {
+  Training plain;
+  plain.fit({.verbosity = silent});
+  Training training;
+  nn::MovingAverage average{training.model.parameters()};
+  const auto mislabelled = datasets::from_tensors(zeros({2, 3}), full({2}, 3));
+  CHECK_ERROR(training.fit({.average = &average, .validation = mislabelled, .verbosity = silent}), "label 3");
+  CHECK(training.distance_to(plain) < 1e-5);
+}
+
+TEST_CASE("on_step_end gets each step's number, samples and loss, and drop_last leaves out a short batch") {
+  const bool drop_last = GENERATE(false, true);
+  std::vector<nn::StepResult> steps;
+  Training training;
+  const nn::History history = training.fit({.epochs = 2,
+                                            .drop_last = drop_last,
+                                            .on_step_end = [&](const nn::StepResult& step) { steps.push_back(step); },
+                                            .verbosity = silent});
+  REQUIRE(steps.size() == (drop_last ? 6 : 8));
+  CHECK(steps.back().step == history.steps);
+  CHECK(steps.back().samples == (drop_last ? 32 : 4));
+  double sum = 0;
+  for (std::size_t i = 0; i < steps.size() / 2; ++i) sum += (steps[i].loss * steps[i].samples).item<double>();
+  CHECK_THAT(history.epochs.front().train.loss, WithinRel(sum / (drop_last ? 96 : 100), 1e-6));
+  CHECK_ERROR(training.fit({.batch_size = 101, .drop_last = true}), "drop_last", "101", "100 samples");
+}
+
 TEST_CASE("A step limit overrides epochs, and may end inside one") {
   Training training;
   const nn::History history = training.fit({.epochs = 1, .steps = 9, .verbosity = silent});

@@ -12,11 +12,11 @@ WORD = 0xFFFFFFFF
 
 
 class Generator:
-    """The draws that follow manual_seed(seed)."""
+    """The draws that follow manual_seed(seed), from the one with that number on."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, first_draw: int = 0) -> None:
         self._seed = seed
-        self._draws = 0
+        self._draws = first_draw
 
     def rand(self, shape: Sequence[int]) -> torch.Tensor:
         element = np.arange(math.prod(shape), dtype=np.uint64)
