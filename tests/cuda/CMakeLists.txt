@@ -1,6 +1,8 @@
 # The tests of any GPU. They run on cuda:0 of whichever module is loaded.
 add_library(hayate_gpu_tests OBJECT gpu.cpp kernels_test.cpp table_test.cpp training_test.cpp)
 target_sources(hayate_gpu_tests PRIVATE weights_test.cpp)
+target_sources(hayate_gpu_tests PRIVATE images.cpp INTERFACE $<TARGET_OBJECTS:hayate_image_tests>)
+target_link_libraries(hayate_gpu_tests PUBLIC hayate_image_references)
 target_compile_options(hayate_gpu_tests PRIVATE ${unoptimised})
 target_link_libraries(hayate_gpu_tests PUBLIC hayate_op_references hayate_table_checks Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -56,6 +58,8 @@ set(plain HAYATE_CUDA_MODULE=$<TARGET_FILE:hayate_cuda_host>)
 hayate_add_cuda_test(cuda.host.table test_cuda_host [table] ${sanitized})
 hayate_add_cuda_test(cuda.host.kernels test_cuda_host [kernels] ${sanitized})
 hayate_add_cuda_test(cuda.host.training test_cuda_host [training]~[large] ${sanitized})
+hayate_add_cuda_test(cuda.host.images test_cuda_host [images] ${sanitized})
+hayate_add_cuda_test(cuda.host.trainers test_cuda [trainers] ${plain})
 hayate_add_cuda_test(cuda.host.calls test_cuda_host [runner] ${sanitized})
 hayate_add_cuda_test(cuda.host.cublas test_cuda_host [products] ${sanitized} HAYATE_CUDA_PRODUCTS=cublas)
 hayate_add_cuda_test(cuda.host.large test_cuda [large] ${plain})

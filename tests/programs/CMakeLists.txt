@@ -1,9 +1,11 @@
 if(HAYATE_BUILD_EXAMPLES)
   find_package(nlohmann_json REQUIRED)
   hayate_add_test(test_trainers
-    SOURCES auto_device.cpp doctor.cpp examples.cpp harness.cpp process.cpp trainers.cpp
+    SOURCES auto_device.cpp conv_trainers.cpp doctor.cpp examples.cpp harness.cpp process.cpp trainers.cpp
     LIBRARIES hayate_findings hayate_trainer nlohmann_json::nlohmann_json)
-  add_dependencies(test_trainers hayate_doctor mnist_mlp mnist_deep_mlp)
+  add_executable(own_loop own_loop.cpp)
+  target_link_libraries(own_loop PRIVATE hayate::hayate)
+  add_dependencies(test_trainers cifar10_cnn cifar10_resnet hayate_doctor mnist_cnn mnist_deep_mlp mnist_mlp own_loop)
   set_tests_properties(test_trainers PROPERTIES ENVIRONMENT HAYATE_TRAINERS=$<TARGET_FILE_DIR:mnist_mlp>)
   if(HAYATE_HAS_CUDA)
     target_sources(test_trainers PRIVATE cuda_modules.cpp)

@@ -17,7 +17,7 @@ RunningStats after_a_batch(In x, In start) {
 }
 
 Tensor in_evaluation(In x, In weight, In bias) {
-  RunningStats stats = stats_from(bias);
+  RunningStats stats = stats_from(arange(bias.numel(), {x.dtype(), x.device()}) + 1);
   return batch_norm(x, stats, weight, bias);
 }
 
@@ -42,7 +42,8 @@ std::vector<Op> norm_ops() {
        batches, timed},
       {"batch_norm_without_parameters", [](In a) { return in_training(a, {}, {}, 0.5); },
        "F.batch_norm(a, None, None, training=True, eps=0.5)", images},
-      {"batch_norm_in_evaluation", in_evaluation, "F.batch_norm(a, own(c), own(c).square(), b, c)", batches, timed},
+      {"batch_norm_in_evaluation", in_evaluation,
+       "F.batch_norm(a, m := torch.arange(1.0, len(c) + 1), m.square(), b, c)", batches, timed},
       {"batch_norm_running_mean", [](In a, In b) { return after_a_batch(a, b).mean; },
        "(m := own(b), F.batch_norm(a, m, m.square(), training=True, momentum=0.25))[0]", updates},
       {"batch_norm_running_var", [](In a, In b) { return after_a_batch(a, b).var; },
