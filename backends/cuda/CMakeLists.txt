@@ -3,7 +3,7 @@
 # A module of the backend's sources and KERNELS, an object library of kernels/kernels.cu. It has its own copy of what it
 # uses of the library, and exports one symbol. The caller links a CUDA runtime.
 function(hayate_add_cuda_module name kernels blas_library dnn_library)
-  set(sources allocator.cpp backend.cpp blas.cpp frame_ring.cpp graphs.cpp launches.cpp library_product.cpp module.cpp
+  set(sources allocator.cpp backend.cpp blas.cpp convolutions.cpp frame_ring.cpp graphs.cpp launches.cpp library_product.cpp module.cpp
     plan.cpp products.cpp status.cpp survey.cpp uploader.cpp)
   list(APPEND sources vendor_library.cpp)
   if(HAYATE_HAS_CUDNN)
@@ -28,7 +28,7 @@ target_link_libraries(hayate_cuda_kernels PRIVATE hayate_planner)
 set_target_properties(hayate_cuda_kernels PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None)
 # Denormals are flushed, as on the CPU.
 target_compile_options(hayate_cuda_kernels PRIVATE
-  --expt-relaxed-constexpr --ftz=true --generate-line-info --threads=0 -Wno-deprecated-gpu-targets)
+  --expt-relaxed-constexpr --resource-usage --ftz=true --generate-line-info --threads=0 -Wno-deprecated-gpu-targets)
 
 # The runtime is linked statically and the libraries are loaded when first needed, so the module loads on any machine.
 hayate_add_cuda_module(hayate_cuda hayate_cuda_kernels libcublasLt.so.${CUDAToolkit_VERSION_MAJOR} "${cudnn_name}")

@@ -58,8 +58,9 @@ class CudaBackend final : public backend::Backend {
  public:
   CudaBackend(int index, DeviceInfo info) : info_(std::move(info)), gpu_(index, info_.usable_cores) {
     // The driver grows each thread's stack at a kernel's first launch. That waits, and may find no memory left.
-    for (const bool has_product : {false, true})
-      check(launch_lanes({}, 1, has_product, gpu_.stream.get()), "a kernel's launch");
+    for (const bool heavy : {false, true})
+      check(launch_lanes({}, {1, heavy, false}, gpu_.stream.get()), "a kernel's launch");
+    check(can_start_early(gpu_.starts_early), "cudaFuncGetAttributes");
   }
 
   [[nodiscard]] DeviceInfo info() const override { return info_; }

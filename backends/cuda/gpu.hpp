@@ -20,6 +20,7 @@ struct Gpu {
 
   const int index;
   const int multiprocessors;
+  bool starts_early = false;  ///< Whether a launch may overlap the end of the last. Set before any plan is made.
   const OwnedStream stream = make_stream();
   Allocator allocator{index, stream.get()};
   Uploader uploader{allocator, stream.get()};

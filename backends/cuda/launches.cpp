@@ -120,11 +120,11 @@ class Packer {
       std::vector<TaskEntry> entries;
       for (const Task* task : tasks) {
         launch.name += (launch.name.empty() ? "" : entries.empty() ? " | " : ", ") + task->name;
-        launch.has_product |= task->entry.kind == TaskKind::product;
+        launch.is_heavy |= is_heavy(task->entry.kind);
         launch.call = task->call;
         entries.push_back(task->entry);
       }
-      lanes.push_back({launch.blocks, table.add(entries)});
+      lanes.push_back({launch.blocks, entries.front(), table.add(entries)});
       launch.blocks += static_cast<unsigned>(tasks.front()->blocks);
     }
     launch.lanes = table.add(lanes);

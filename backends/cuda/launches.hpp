@@ -14,7 +14,7 @@ struct Launch {
   std::string name;
   Entries<Lane> lanes;
   unsigned blocks = 0;
-  bool has_product = false;
+  bool is_heavy = false;
   std::shared_ptr<const LibraryCall> call;
 };
 

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <variant>
 
+#include "cuda/convolutions.hpp"
 #include "cuda/kernels/kernels.hpp"
 #include "cuda/products.hpp"
 #include "cuda/target.hpp"
@@ -12,14 +13,20 @@
 namespace hayate::cuda {
 namespace {
 
+// Tasks that share memory cannot share a launch, which costs a GPU more than this much memory does.
+constexpr std::size_t arena_before_reuse = std::size_t{192} << 20;
+
 ScalarWord word_of(const void* address) { return ScalarWord::of_integer(reinterpret_cast<std::intptr_t>(address)); }
 
-std::vector<Task> tasks_of(planner::Schedule& schedule, Table& table, Gpu& gpu, bool allow_tf32) {
+std::vector<Task> tasks_of(planner::Schedule& schedule, Table& table, Gpu& gpu, const backend::Settings& settings) {
   TaskBuilder builder(schedule, table, gpu.multiprocessors);
   for (int number = 0; const planner::Kernel& kernel : schedule.kernels) {
     builder.begin_kernel(number++);
+    const auto* primitive = std::get_if<planner::Primitive>(&kernel.work);
     if (const auto* product = std::get_if<planner::Product>(&kernel.work)) {
-      add_product_tasks(*product, gpu.blas, allow_tf32, builder);
+      add_product_tasks(*product, gpu.blas, settings.allow_tf32, builder);
+    } else if (primitive != nullptr && backend::family_of(primitive->node.op) == backend::Family::conv) {
+      add_conv_tasks(*primitive, gpu.dnn, settings, builder);
     } else {
       std::visit([&builder](const auto& work) { add_tasks(work, builder); }, kernel.work);
     }
@@ -32,8 +39,8 @@ std::vector<Task> tasks_of(planner::Schedule& schedule, Table& table, Gpu& gpu, 
 Plan::Plan(const backend::Program& program, Gpu& gpu) : gpu_(gpu) {
   planner::Schedule schedule = planner::make_schedule(program, CudaTarget{});
   Table table;
-  const std::vector<Task> tasks = tasks_of(schedule, table, gpu, program.settings.allow_tf32);
-  memory_ = planner::plan_memory(schedule, alignment);
+  const std::vector<Task> tasks = tasks_of(schedule, table, gpu, program.settings);
+  memory_ = planner::plan_memory(schedule, alignment, arena_before_reuse);
   launches_ = pack_launches(tasks, memory_.locations, table);
   for (const Task& task : tasks) {
     may_raise_fault_ |= task.fault == planner::FaultRole::raises;
@@ -93,8 +100,9 @@ void Plan::bind(const backend::RunArguments& arguments, void* fault_record) cons
 void Plan::launch(const Launch& launch, cudaStream_t stream) const {
   if (launch.call) return launch.call->launch(addresses_, stream);
   const int first_scalar = FrameLayout::first_address + static_cast<int>(addresses_.size());
-  check(launch_lanes({table_.get(), gpu_.frames.device_frame(), first_scalar, launch.lanes}, launch.blocks,
-                     launch.has_product, stream),
+  check(launch_lanes(
+            {table_.get(), gpu_.frames.device_frame(), first_scalar, static_cast<int>(frame_.size()), launch.lanes},
+            {launch.blocks, launch.is_heavy, gpu_.starts_early}, stream),
         "a kernel's launch");
 }
 

@@ -31,8 +31,8 @@ bool suits_library(const planner::Product& product, bool allow_tf32, int multipr
 
   // With so little arithmetic for each weight, an update waits on memory, and fusing it saves a quarter of that.
   if (std::holds_alternative<planner::Update>(product.sink) && product.inner() <= 64) return false;
-  // Below this, the launches that cuBLASLt adds should cost more than its kernels gain. Tensor cores gain sooner.
-  const Index terms_per_multiprocessor = allow_tf32 && product.a.dtype == float32 ? 1 << 18 : 1 << 20;
+  // Below this, the launches that cuBLASLt adds cost more than its kernels gain. Tensor cores gain sooner.
+  const Index terms_per_multiprocessor = allow_tf32 && product.a.dtype == float32 ? 1 << 18 : 1 << 22;
   return terms >= terms_per_multiprocessor * multiprocessors;
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "cuda/convolutions.hpp"
 #include "planner/planner.hpp"
 
 namespace hayate::cuda {
 
-/// Everything stays row-major, and every product takes its sink along.
+/// Matrices stay row-major, and every product takes its sink along.
 class CudaTarget final : public planner::Target {
  public:
   using Layout = backend::Layout;
@@ -19,9 +20,9 @@ class CudaTarget final : public planner::Target {
   }
   [[nodiscard]] Layout activation_layout(const backend::Node& /*value*/) const override { return Layout::row_major; }
   [[nodiscard]] bool reads_activation_layout(const backend::Node& /*primitive*/) const override { return false; }
-  [[nodiscard]] bool reads_pooled_gradient(const planner::Sliding& /*conv*/, DType /*dtype*/,
+  [[nodiscard]] bool reads_pooled_gradient(const planner::Sliding& conv, DType dtype,
                                            double /*nonzeros*/) const override {
-    return false;
+    return dtype == float32 && prefers_sparse_gradient(conv);
   }
   [[nodiscard]] std::size_t bytes_of(const planner::Operand& operand) const override {
     return static_cast<std::size_t>(operand.shape.numel()) * size_of(operand.dtype);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -51,6 +52,13 @@ class TaskBuilder {
   [[nodiscard]] Table& table() { return table_; }
   StorageId scratch(Index bytes) { return schedule_.add_scratch(static_cast<std::size_t>(bytes), kernel_, kernel_); }
 
+  /// For is_last_to_finish(). They stay in the table, so they must be made before any other part of their task.
+  Entries<unsigned> tickets(Index count) {
+    const Entries<unsigned> made = table_.add(std::vector<unsigned>(count));
+    described_ = table_.align(TaskEntry::alignment);
+    return made;
+  }
+
   /// A task with the kernel's name, reads and writes, which the caller may change until it adds another.
   Task& add() {
     const planner::Kernel& kernel = schedule_.kernels[kernel_];
@@ -59,7 +67,10 @@ class TaskBuilder {
   template <class Description>
   Task& add(const Description& description, Index blocks) {
     Task& task = add();
-    task.entry = {Description::kind, table_.add(std::vector{description}).offset};
+    const std::uint32_t offset = table_.add(std::vector{description}).offset;
+    const std::uint32_t end = table_.align(TaskEntry::alignment);
+    task.entry = {Description::kind, std::exchange(described_, end), offset, end};
+    if (end - task.entry.begin > TaskEntry::most_bytes) throw std::logic_error("a task's description is too long");
     task.blocks = blocks;
     return task;
   }
@@ -88,6 +99,7 @@ class TaskBuilder {
   Table& table_;
   int multiprocessors_;
   int kernel_ = 0;
+  std::uint32_t described_ = 0;  // where the next task begins in the table
   std::vector<Task> tasks_;
   std::unordered_map<StorageId, Index> shares_;
 };

@@ -9,8 +9,10 @@ namespace {
 
 class Arena {
  public:
+  explicit Arena(std::size_t reuse_above) : reuse_above_(reuse_above) {}
+
   std::size_t take(std::size_t bytes) {
-    if (size_ + bytes > reuse_above) {
+    if (size_ + bytes > reuse_above_) {
       for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
         const auto [offset, room] = *gap;
         if (room < bytes && offset + room < size_) continue;  // the last gap can grow
@@ -41,16 +43,14 @@ class Arena {
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
-  // Sharing memory makes unrelated kernels wait for each other, which a small plan feels more than its size.
-  static constexpr std::size_t reuse_above = std::size_t{2} << 20;
-
+  std::size_t reuse_above_;
   std::map<std::size_t, std::size_t> gaps_;  // offset to bytes
   std::size_t size_ = 0;
 };
 
 }  // namespace
 
-MemoryPlan plan_memory(const Schedule& schedule, std::size_t alignment) {
+MemoryPlan plan_memory(const Schedule& schedule, std::size_t alignment, std::size_t reuse_above) {
   MemoryPlan plan;
   for (const Storage& storage : schedule.storages) {
     plan.locations.push_back({.buffer = storage.input >= 0 ? storage.input : Location::arena, .bytes = storage.bytes});
@@ -73,7 +73,7 @@ MemoryPlan plan_memory(const Schedule& schedule, std::size_t alignment) {
     born[schedule.storages[id].first_kernel].push_back(&location);
     dying[schedule.storages[id].last_kernel].push_back(&location);
   }
-  Arena arena;
+  Arena arena(reuse_above);
   for (std::size_t kernel = 0; kernel < schedule.kernels.size(); ++kernel) {
     for (Location* location : born[kernel]) location->offset = arena.take(location->bytes);
     for (const Location* location : dying[kernel]) arena.give_back(location->offset, location->bytes);

@@ -78,6 +78,7 @@ struct MemoryPlan {
 };
 
 /// Gives each result a buffer and everything else a place in the arena, given that kernels take effect in order.
-MemoryPlan plan_memory(const Schedule& schedule, std::size_t alignment);
+/// Sharing memory makes unrelated kernels wait for each other, so none is reused until the arena is past `reuse_above`.
+MemoryPlan plan_memory(const Schedule& schedule, std::size_t alignment, std::size_t reuse_above = std::size_t{2} << 20);
 
 }  // namespace hayate::planner

@@ -22,7 +22,7 @@ struct ChainCode {
   };
 
   int rank;
-  unsigned sizes[max_rank];
+  Divisor sizes[max_rank];
   Entries<Access> accesses;
   Entries<planner::Chain::Instruction> instructions;
 };
@@ -102,46 +102,47 @@ class ChainRunner {
   using Instruction = planner::Chain::Instruction;
   using Access = ChainCode::Access;
 
-  [[nodiscard]] __device__ Elements places_in(const Access& access) const {
-    if (access.is_contiguous) return elements_;
-    Elements rest = elements_;
-    Elements places{};
+  [[nodiscard]] __device__ Quad<unsigned> places_in(const Access& access) const {
+    Quad<unsigned> rest = quad_of([&](int k) { return elements_.first + k; });
+    Quad<unsigned> places{};
     HAYATE_ROLLED
     for (int dim = code_.rank - 1; dim > 0; --dim) {
       for (int k = 0; k < elements_per_thread; ++k) {
-        places.at[k] += rest.at[k] % code_.sizes[dim] * access.strides[dim];
-        rest.at[k] /= code_.sizes[dim];
+        const auto [outer, within] = code_.sizes[dim].divide(rest.at[k]);
+        places.at[k] += within * access.strides[dim];
+        rest.at[k] = outer;
       }
     }
-    for (int k = 0; k < elements_per_thread; ++k) places.at[k] += rest.at[k] * access.strides[0];
-    return places;
+    return quad_of([&](int k) { return places.at[k] + rest.at[k] * access.strides[0]; });
   }
 
   __device__ void load(const Access& access, DType dtype, Register& result) const {
     const Index start =
         access.start_scalar < 0 ? 0 : block_.scalars(access.start_scalar)->integer() * access.start_stride;
     const void* data = block_.at<void>(access.storage);
-    const Elements places = places_in(access);
+    const Quad<unsigned> places = access.is_contiguous ? Quad<unsigned>{} : places_in(access);
     with_storage_type(dtype, [&](auto zero) {
       const auto* values = static_cast<const decltype(zero)*>(data) + start;
-      result.fill([&](int k) { return elements_.at[k] == Elements::none ? zero : values[places.at[k]]; });
+      const auto quad = access.is_contiguous
+                            ? load_quad(values + elements_.first, elements_.count)
+                            : quad_of([&](int k) { return k < elements_.count ? values[places.at[k]] : zero; });
+      result.fill([&](int k) { return quad.at[k]; });
     });
   }
 
+  // A chain stores only whole results.
   template <class T>
   __device__ void store(const Access& access, const Register& values) const {
-    T* data = block_.at<T>(access.storage);  // A chain stores only whole results.
-    for (int k = 0; k < elements_per_thread; ++k) {
-      if (elements_.at[k] != Elements::none) data[elements_.at[k]] = values.get<T>(k);
-    }
+    store_quad(quad_of([&](int k) { return values.get<T>(k); }), block_.at<T>(access.storage) + elements_.first,
+               elements_.count);
   }
 
   __device__ void generate(const Instruction& instruction, Register& result) const {
     const ScalarWord* scalars = block_.scalars(instruction.first_scalar);
     if (instruction.op == Op::uniform) {
-      result.fill([&](int k) { return uniform_at(elements_.at[k], scalars[1].integer(), scalars[0].integer()); });
+      result.fill([&](int k) { return uniform_at(elements_.first + k, scalars[1].integer(), scalars[0].integer()); });
     } else if (instruction.op == Op::arange) {
-      result.fill([&](int k) { return Index{elements_.at[k]}; });
+      result.fill([&](int k) { return Index{elements_.first} + k; });
     } else {
       with_storage_type(instruction.dtype,
                         [&](auto type) { result.fill([&](int) { return scalars->as<decltype(type)>(); }); });
@@ -187,10 +188,10 @@ class ChainRunner {
 
 /// Not inlined, so that chains and products share one copy. The registers are indexed at run time and so live in local
 /// memory; they are apart from the runner, and its other members come by value, so that nothing else does.
-__device__ __noinline__ inline void run_chain(const ChainCode& code, Block block, Elements elements,
+__device__ __noinline__ inline void run_chain(Entries<ChainCode> code, Block block, Elements elements,
                                               const Register* product) {
   Register registers[ChainCode::max_registers];
-  if (elements.at[0] != Elements::none) ChainRunner(code, block, elements, registers).run(product);
+  if (elements.count > 0) ChainRunner(*block.at(code), block, elements, registers).run(product);
 }
 
 struct ChainTask {
@@ -198,9 +199,9 @@ struct ChainTask {
 
   __device__ void run(const Block& block) const { run_chain(code, block, Elements::of(block, share, count), nullptr); }
 
-  ChainCode code;
-  Index count;
-  Index share;
+  Entries<ChainCode> code;
+  unsigned count;
+  unsigned share;
 };
 
 inline bool is_contiguous(const planner::Chain::Access& access, const Shape& shape) {
@@ -210,11 +211,11 @@ inline bool is_contiguous(const planner::Chain::Access& access, const Shape& sha
   return true;
 }
 
-inline ChainCode encode(const planner::Chain& chain, Table& table) {
+inline Entries<ChainCode> encode(const planner::Chain& chain, Table& table) {
   if (chain.registers > ChainCode::max_registers) throw std::logic_error("a chain has too many registers");
   ChainCode code{};
   code.rank = chain.shape.rank();
-  std::ranges::copy(chain.shape, code.sizes);
+  std::ranges::transform(chain.shape, code.sizes, Divisor::of);
   std::vector<ChainCode::Access> accesses;
   for (const planner::Chain::Access& access : chain.accesses) {
     accesses.push_back({access.storage,
@@ -226,7 +227,7 @@ inline ChainCode encode(const planner::Chain& chain, Table& table) {
   }
   code.accesses = table.add(accesses);
   code.instructions = table.add(chain.instructions);
-  return code;
+  return table.add(std::vector{code});
 }
 
 /// Those that the chain touches only at each element's own place.

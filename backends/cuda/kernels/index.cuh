@@ -18,22 +18,32 @@ struct IndexTask {
   template <class T>
   __device__ void select(const Block& block) const {
     const Index* places = block.at<Index>(index) + (start_scalar < 0 ? 0 : block.scalars(start_scalar)->integer());
-    const Elements elements = Elements::of(block, elements_per_block, Index{outer} * count * inner);
-    for (const unsigned element : elements.at) {
-      if (element == Elements::none) continue;
+    const Elements elements = Elements::of(block, elements_per_block, outer * count * inner);
+    if (elements.count <= 0) return;
+    const T* whole = block.at<T>(in);
+    // Null for an index that is out of range.
+    const auto source_of = [&](unsigned element) -> const T* {
       const unsigned slice = element / inner;
       const Index place = places[slice % count];
-      block.at<T>(out)[element] = accepts(block, place)
-                                      ? block.at<T>(in)[(Index{slice / count} * size + place) * inner + element % inner]
-                                      : T{};
+      return accepts(block, place) ? whole + (Index{slice / count} * size + place) * inner + element % inner : nullptr;
+    };
+    Quad<T> picked{};
+    if (inner % elements_per_thread != 0) {
+      picked = quad_of([&](int k) {
+        const T* source = k < elements.count ? source_of(elements.first + k) : nullptr;
+        return source == nullptr ? T{} : *source;
+      });
+    } else if (const T* source = source_of(elements.first)) {
+      picked = load_quad(source, elements_per_thread);
     }
+    store_quad(picked, block.at<T>(out) + elements.first, elements.count);
   }
 
   // Each slice of the whole has one owner, so repeated indices add up in order, with no atomics. A thread is one owner
   // for one column, and looks through all of the index.
   template <class T>
   __device__ void add_into(const Block& block) const {
-    const Index thread = block.index() * threads_per_block + threadIdx.x;
+    const Index thread = Index{block.index()} * threads_per_block + threadIdx.x;
     const Index plane = thread / inner / owners;
     if (plane >= outer) return;
     const auto owner = static_cast<unsigned>(thread / inner % owners);

@@ -8,6 +8,7 @@
 
 #include "cuda/frame.hpp"
 #include "cuda/task_builder.hpp"
+#include "planner/images.hpp"
 
 namespace hayate::cuda {
 
@@ -20,16 +21,34 @@ void add_tasks(const planner::Product& product, TaskBuilder& tasks);
 void add_tasks(const planner::Conversion& conversion, TaskBuilder& tasks);
 void add_tasks(const planner::Primitive& primitive, TaskBuilder& tasks);
 
+// The ways to compute a pass of a convolution. The first three take float32 in one group.
+void add_patch_product(const planner::Primitive& primitive, TaskBuilder& tasks);
+void add_winograd_conv(const planner::Primitive& primitive, TaskBuilder& tasks);
+void add_sparse_gradient(const planner::Primitive& primitive, TaskBuilder& tasks);
+void add_conv_by_definition(const planner::Primitive& primitive, TaskBuilder& tasks);
+/// In place, after a library has made the sums.
+void add_bias_and_finish(const planner::Primitive& primitive, TaskBuilder& tasks);
+bool fits_sparse_gradient(const planner::Sliding& conv);
+
 struct LaunchArguments {
   std::byte* table;
   const ScalarWord* frame;
   int first_scalar;  ///< In the frame.
+  int frame_words;
   Entries<Lane> lanes;
 };
 
+struct LaunchShape {
+  unsigned blocks;
+  bool is_heavy;
+  bool starts_early;
+};
+
 /// With no lanes, it does nothing.
-[[nodiscard]] cudaError_t launch_lanes(const LaunchArguments& arguments, unsigned blocks, bool has_product,
-                                       cudaStream_t stream);
+[[nodiscard]] cudaError_t launch_lanes(const LaunchArguments& arguments, LaunchShape shape, cudaStream_t stream);
+
+/// Whether, on the current device, a launch can read its tasks while the one before it still runs.
+[[nodiscard]] cudaError_t can_start_early(bool& answer);
 
 /// Copies the ring's next frame to `frame`, and advances `cursor`.
 [[nodiscard]] cudaError_t launch_fetch(const ScalarWord* ring, std::uint32_t* cursor, ScalarWord* frame,

@@ -3,18 +3,14 @@
 // thread. Where tiles are too few to occupy the GPU, several blocks divide a tile's inner dimension.
 #pragma once
 
-#include <variant>
-
-#include "cuda/kernels/chain.cuh"
-#include "cuda/kernels/cooperation.cuh"
-#include "cuda/kernels/update.cuh"
+#include "cuda/kernels/sink.cuh"
 
 namespace hayate::cuda {
 
 static_assert(tile_side * tile_side == elements_per_block);
 
-/// Products need many registers, so a launch with one keeps half as many blocks resident as another.
-inline constexpr int product_blocks_per_multiprocessor = 2;
+/// Heavy tasks need many registers, so a launch with one keeps half as many blocks resident as another.
+inline constexpr int heavy_blocks_per_multiprocessor = 2;
 
 /// How much of the inner dimension is in shared memory at a time.
 constexpr int slab_depth(std::size_t element_bytes) { return static_cast<int>(256 / element_bytes); }
@@ -28,19 +24,18 @@ struct ProductOperand {
   unsigned inner_stride;
 };
 
-template <class T>
-struct alignas(16) Quad {
-  T at[4];
-};
+inline ProductOperand operand_of(const planner::Operand& operand, bool outer_is_first) {
+  const auto rows = static_cast<unsigned>(operand.shape[0]);
+  const auto columns = static_cast<unsigned>(operand.shape[1]);
+  if (outer_is_first) return {operand.storage, rows, columns, 1};
+  return {operand.storage, columns, 1, columns};
+}
 
 /// [inner][outer], with a spare quad in each line so that writing down a column spreads over the memory banks.
 template <class T>
 using Slab = Quad<T>[slab_depth(sizeof(T))][tile_side / 4 + 1];
 
-struct ProductMemory {
-  alignas(16) std::byte bytes[2 * sizeof(Slab<float>)];
-};
-static_assert(sizeof(Slab<float>) == sizeof(Slab<double>));
+static_assert(2 * std::max(sizeof(Slab<float>), sizeof(Slab<double>)) <= sizeof(OperandMemory));
 
 /// One thread's part in copying an operand to shared memory. The next slab waits in registers while the last is used.
 template <class T>
@@ -92,32 +87,25 @@ struct ProductTask {
 
   template <class T>
   __device__ void run_as(const Block& block) const {
-    const unsigned tile = static_cast<unsigned>(block.index()) / parts;
-    const unsigned part = static_cast<unsigned>(block.index()) % parts;
+    const unsigned tile = block.index() / parts;
+    const unsigned part = block.index() % parts;
     const unsigned top = tile / tiles_across * tile_side;
     const unsigned left = tile % tiles_across * tile_side;
-    T sums[elements_per_thread];
+    Quad<T> sums;
     multiply(block, top, left, part, sums);
     if (parts > 1 && !add_other_parts(block, tile, part, sums)) return;
 
-    Elements elements{};
-    for (int k = 0; k < elements_per_thread; ++k) {
-      const unsigned row = top + (k * threads_per_block + threadIdx.x) / tile_side;
-      const unsigned column = left + threadIdx.x % tile_side;
-      elements.at[k] = row < a.outer && column < b.outer ? row * b.outer + column : Elements::none;
-    }
-    if (is_update) return update.run<T>(block, elements, [&](int k) { return sums[k]; }, tile == 0);
-    Register product;
-    product.fill([&](int k) { return sums[k]; });
-    run_chain(chain, block, elements, &product);
+    const unsigned row = top + threadIdx.x * elements_per_thread / tile_side;
+    const unsigned column = left + threadIdx.x * elements_per_thread % tile_side;
+    const int count = row < a.outer ? static_cast<int>(b.outer - column) : 0;
+    sink.take(block, {row * b.outer + column, count}, sums, tile == 0);
   }
 
-  /// Leaves sums[k] as the tile's element k * threads_per_block + threadIdx.x, over this block's part.
+  /// Leaves each thread with its quad of the tile, in row-major order, over this block's part.
   template <class T>
-  __device__ void multiply(const Block& block, unsigned top, unsigned left, unsigned part,
-                           T (&sums)[elements_per_thread]) const {
+  __device__ void multiply(const Block& block, unsigned top, unsigned left, unsigned part, Quad<T>& sums) const {
     constexpr unsigned depth = SlabLoader<T>::depth;
-    std::byte* memory = shared_memory<ProductMemory>().bytes;
+    std::byte* memory = shared_memory<OperandMemory>().bytes;
     auto* slabs = reinterpret_cast<Slab<T>*>(memory);
     const unsigned group = threadIdx.x / group_threads;
     const unsigned quad_row = threadIdx.x % group_threads / (tile_side / 4);
@@ -158,20 +146,20 @@ struct ProductTask {
       }
       __syncthreads();
     }
-    for (int k = 0; k < elements_per_thread; ++k) sums[k] = totals[k * threads_per_block + threadIdx.x];
+    sums = reinterpret_cast<const Quad<T>*>(totals)[threadIdx.x];
   }
 
   /// Says whether this block is the one that now has the tile's whole sums.
   template <class T>
-  __device__ bool add_other_parts(const Block& block, Index tile, Index part, T (&sums)[elements_per_thread]) const {
-    T* of_tile = block.at<T>(partials) + tile * parts * elements_per_block + threadIdx.x;
+  __device__ bool add_other_parts(const Block& block, unsigned tile, Index part, Quad<T>& sums) const {
+    T* of_tile = block.at<T>(partials) + Index{tile} * parts * elements_per_block + threadIdx.x;
     for (int k = 0; k < elements_per_thread; ++k) {
-      of_tile[part * elements_per_block + k * Index{threads_per_block}] = sums[k];
-      sums[k] = 0;
+      of_tile[part * elements_per_block + k * Index{threads_per_block}] = sums.at[k];
+      sums.at[k] = 0;
     }
-    if (!is_last_to_finish(block.at(tickets) + tile, parts)) return false;
+    if (!is_last_to_finish(block.ticket(tickets, tile), parts)) return false;
     for (unsigned other = 0; other < parts; ++other, of_tile += elements_per_block) {
-      for (int k = 0; k < elements_per_thread; ++k) sums[k] += read_partial(&of_tile[k * Index{threads_per_block}]);
+      for (int k = 0; k < elements_per_thread; ++k) sums.at[k] += read_partial(&of_tile[k * Index{threads_per_block}]);
     }
     return true;
   }
@@ -185,18 +173,10 @@ struct ProductTask {
   unsigned part_depth;
   StorageId partials;
   Entries<unsigned> tickets;
-  bool is_update;
-  ChainCode chain;
-  UpdateCode update;
+  Sink sink;
 };
 
 inline void add_product_task(const planner::Product& product, TaskBuilder& tasks) {
-  const auto operand_of = [](const planner::Operand& operand, bool outer_is_first) -> ProductOperand {
-    const auto rows = static_cast<unsigned>(operand.shape[0]);
-    const auto columns = static_cast<unsigned>(operand.shape[1]);
-    if (outer_is_first) return {operand.storage, rows, columns, 1};
-    return {operand.storage, columns, 1, columns};
-  };
   ProductTask task{};
   task.dtype = product.a.dtype;
   task.a = operand_of(product.a, !product.transpose_a);
@@ -209,25 +189,18 @@ inline void add_product_task(const planner::Product& product, TaskBuilder& tasks
   const auto element_bytes = static_cast<Index>(size_of(task.dtype));
   const Index depth = slab_depth(size_of(task.dtype));
   const Index wanted_parts =
-      std::max<Index>(product_blocks_per_multiprocessor * Index{tasks.multiprocessors()} / tiles, 1);
+      std::max<Index>(heavy_blocks_per_multiprocessor * Index{tasks.multiprocessors()} / tiles, 1);
   task.part_depth = static_cast<unsigned>(depth * std::max<Index>(divide_up(task.inner, depth * wanted_parts), 2));
   task.parts = static_cast<unsigned>(std::max<Index>(divide_up(task.inner, task.part_depth), 1));
   if (task.parts > 1) {
     task.partials = tasks.scratch(tiles * task.parts * elements_per_block * element_bytes);
-    task.tickets = tasks.table().add(std::vector<unsigned>(tiles));
+    task.tickets = tasks.tickets(tiles);
   }
 
-  if (const auto* update = std::get_if<planner::Update>(&product.sink)) {
-    task.is_update = true;
-    task.update = encode(*update);
-  } else if (const auto* chain = std::get_if<planner::Chain>(&product.sink)) {
-    task.chain = encode(*chain, tasks.table());
-  } else {
-    task.chain = encode(planner::make_copy(no_storage, std::get<planner::Operand>(product.sink)), tasks.table());
-  }
+  task.sink = encode(product.sink, tasks.table());
   Task& added = tasks.add(task, tiles * task.parts);
   if (task.parts > 1) added.writes.push_back(task.partials);
-  if (task.is_update) added.fault = planner::FaultRole::obeys;
+  if (task.sink.update.count > 0) added.fault = planner::FaultRole::obeys;
 }
 
 }  // namespace hayate::cuda

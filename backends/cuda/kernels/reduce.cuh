@@ -63,8 +63,8 @@ struct ReduceTask {
   [[nodiscard]] __device__ Share share_of(const Block& block) const {
     Share share{};
     const unsigned per_block = threads_per_block / group;
-    share.span = static_cast<unsigned>(block.index()) / parts;
-    share.part = static_cast<unsigned>(block.index()) % parts;
+    share.span = block.index() / parts;
+    share.part = block.index() % parts;
     share.result = share.span * per_block + threadIdx.x / group;
     share.member = threadIdx.x % group;
 
@@ -91,7 +91,7 @@ struct ReduceTask {
     if (parts > 1) {
       Own* of_result = block.at<Own>(partials) + (has_result ? share.result * parts : 0);
       if (has_result && share.member == 0) of_result[share.part] = total;
-      if (!is_last_to_finish(block.at(tickets) + share.span, parts)) return;
+      if (!is_last_to_finish(block.ticket(tickets, share.span), parts)) return;
       total = Own::empty();
       HAYATE_ROLLED
       for (unsigned part = share.member; part < parts && has_result; part += group) {
@@ -113,6 +113,7 @@ struct ReduceTask {
   template <class Own, class T>
   __device__ Own read(const T* data, const Share& share) const {
     Own total = Own::empty();
+    HAYATE_OVERLAPPED
     for (unsigned i = share.begin; i < share.end; i += group)
       total = Own::merge(total, {data[share.line + i * inner], i});
     if (inner == 1 || group == 1) return total;
@@ -156,14 +157,14 @@ inline void add_reduce_task(const planner::Primitive& primitive, TaskBuilder& ta
   task.group = std::min(group_for(task.count), threads_per_block / side_by_side);
   const Index per_block = threads_per_block / task.group;
   const Index spans = divide_up(task.results, per_block);
-  constexpr Index least_per_thread = 32;
+  constexpr Index least_per_thread = 16;
   const Index wanted_parts = std::max<Index>(4 * Index{tasks.multiprocessors()} / spans, 1);
   task.part_count = static_cast<unsigned>(std::max(divide_up(task.count, wanted_parts), least_per_thread * task.group));
   task.parts = static_cast<unsigned>(std::max<Index>(divide_up(task.count, task.part_count), 1));
   if (task.parts == 1) return tasks.note_local(tasks.add(task, spans), per_block, {task.out});
 
   task.partials = tasks.scratch(ReduceTask::partial_bytes * task.results * task.parts);
-  task.tickets = tasks.table().add(std::vector<unsigned>(spans));
+  task.tickets = tasks.tickets(spans);
   tasks.add(task, spans * task.parts).writes.push_back(task.partials);
 }
 

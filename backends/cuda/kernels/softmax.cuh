@@ -14,7 +14,7 @@ struct SoftmaxTask {
 
   template <class T>
   __device__ void run_as(const Block& block) const {
-    const Index row = block.index() * (threads_per_block / group) + threadIdx.x / group;
+    const Index row = Index{block.index()} * (threads_per_block / group) + threadIdx.x / group;
     const Index member = threadIdx.x % group;
     const Index end = row < rows ? classes : 0;  // Spare threads still take part in the exchanges.
     const T* x = block.at<T>(logits) + row * end;

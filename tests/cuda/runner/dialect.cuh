@@ -19,6 +19,8 @@
 #undef __launch_bounds__
 #define __launch_bounds__(...)
 #define HAYATE_ROLLED
+#define HAYATE_UNROLL
+#define HAYATE_OVERLAPPED
 
 inline constexpr const auto& threadIdx = hayate::runner::position.thread;
 inline constexpr const auto& blockIdx = hayate::runner::position.block;
@@ -62,6 +64,15 @@ cudaError_t launch(void (*kernel)(Parameters...), unsigned blocks, unsigned thre
   const auto freeze = [kernel](Parameters... frozen) { return [kernel, frozen...] { kernel(frozen...); }; };
   return runner::launch_kernel(freeze(arguments...), blocks, threads, stream);
 }
+
+/// Kernels here run one after another.
+template <class... Arguments>
+cudaError_t launch_as(bool /*starts_early*/, Arguments... arguments) {
+  return launch(arguments...);
+}
+inline void await_earlier_kernel() {}
+
+inline void prefetch(const void* /*address*/) {}
 
 /// The block's one shared object of type T.
 template <class T>
