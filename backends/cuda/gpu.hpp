@@ -4,6 +4,7 @@
 
 #include "cuda/allocator.hpp"
 #include "cuda/blas.hpp"
+#include "cuda/dnn_handle.hpp"
 #include "cuda/frame_ring.hpp"
 #include "cuda/uploader.hpp"
 
@@ -19,10 +20,12 @@ struct Gpu {
 
   const int index;
   const int multiprocessors;
+  bool starts_early = false;  ///< Whether a launch may overlap the end of the last. Set before any plan is made.
   const OwnedStream stream = make_stream();
   Allocator allocator{index, stream.get()};
   Uploader uploader{allocator, stream.get()};
   BlasHandle blas;
+  DnnHandle dnn;
 
   /// Held for a run's launches, and over the two below.
   std::mutex launch_mutex;
