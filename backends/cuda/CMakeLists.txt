@@ -28,7 +28,7 @@ target_link_libraries(hayate_cuda_kernels PRIVATE hayate_planner)
 set_target_properties(hayate_cuda_kernels PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None)
 # Denormals are flushed, as on the CPU.
 target_compile_options(hayate_cuda_kernels PRIVATE
-  --expt-relaxed-constexpr --resource-usage --ftz=true --generate-line-info --threads=0 -Wno-deprecated-gpu-targets)
+  --expt-relaxed-constexpr --ftz=true --generate-line-info --threads=0 -Wno-deprecated-gpu-targets)
 
 # The runtime is linked statically and the libraries are loaded when first needed, so the module loads on any machine.
 hayate_add_cuda_module(hayate_cuda hayate_cuda_kernels libcublasLt.so.${CUDAToolkit_VERSION_MAJOR} "${cudnn_name}")

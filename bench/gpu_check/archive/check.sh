@@ -4,8 +4,8 @@ set -uo pipefail
 
 here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 # NAME:SECONDS. The timings get what the others leave.
-parts=(machine:20 table:45 table_cublas:45 kernels:30 training:30 trainers:45 memcheck:40 racecheck:30 profile:30
-  steps:25 timings:86400)
+parts=(machine:20 table:45 table_cublas:45 kernels:30 images:60 training:45 trainers:45 memcheck:40 racecheck:30
+  profile:30 steps:25 timings:86400)
 total_seconds=540
 most_lines=400 # of a part's output in the report
 skipped=77 cut_short=78 timed_out=124

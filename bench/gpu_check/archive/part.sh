@@ -10,7 +10,7 @@ skipped=77 cut_short=78 timed_out=124
 
 trainers=(mnist_mlp mnist_deep_mlp)
 if [[ -z $CHECK_HOST_RUNNER ]]; then
-  training='[training]' compared_steps=20 profiled_steps=500 stand_in_images=60000 bench_flags=()
+  training='[training],[trainers]' compared_steps=20 profiled_steps=500 stand_in_images=60000 bench_flags=()
   trainers+=(mnist_cnn cifar10_cnn cifar10_resnet)
   # The sweep comes last, in case time runs out. There is none for the modes that launch kernel by kernel.
   ratio_flags=(--workloads "${trainers[@]}" 'mnist_mlp_*' --modes '*graph*' scan unrolled)
@@ -55,6 +55,7 @@ part_machine() {
 part_table() { "$bin/test_cuda" '[table]'; }
 part_table_cublas() { HAYATE_CUDA_PRODUCTS=cublas "$bin/test_cuda" '[table],[products]'; }
 part_kernels() { "$bin/test_cuda" '[kernels]'; }
+part_images() { "$bin/test_cuda" '[images]'; }
 part_training() { "$bin/test_cuda" "$training"; }
 
 # loss_of TRAINER DEVICE
@@ -97,8 +98,8 @@ sanitize() {
 }
 
 # Tests of bad input make calls fail on purpose.
-part_memcheck() { sanitize '[table],[kernels],[training]' --tool memcheck --report-api-errors no; }
-part_racecheck() { sanitize '[kernels],[training]' --tool racecheck; }
+part_memcheck() { sanitize '[table],[kernels],[images],[training]' --tool memcheck --report-api-errors no; }
+part_racecheck() { sanitize '[kernels],[images],[training]' --tool racecheck; }
 
 part_profile() {
   local trainer status=0
