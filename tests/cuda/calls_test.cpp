@@ -17,9 +17,9 @@ std::int64_t waits(const runner::Counts& counts) {
 // Large enough for cuBLASLt on the host runner's 132 multiprocessors.
 Tensor large_layer(Device device) {
   manual_seed(6);
-  const Tensor x = rand({700, 640});
-  const Tensor weight = rand({630, 640}) - 0.5;
-  return linear(x.to(device), weight.to(device), rand({630}).to(device)).to(Device{});
+  const Tensor x = rand({900, 700});
+  const Tensor weight = rand({870, 700}) - 0.5;
+  return linear(x.to(device), weight.to(device), rand({870}).to(device)).to(Device{});
 }
 
 }  // namespace

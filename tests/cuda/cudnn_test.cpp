@@ -5,6 +5,7 @@
 
 #include "cuda/gpu.hpp"
 #include "hayate/core.hpp"
+#include "hayate/nn.hpp"
 #include "support/catch.hpp"
 #include "support/compare.hpp"
 
@@ -76,14 +77,26 @@ TEST_CASE_METHOD(LibraryRequested, "cuDNN uses TF32 and Winograd's algorithm onl
 }
 
 TEST_CASE_METHOD(LibraryRequested, "cuDNN's calls are replayed in a graph, on new values", "[runner]") {
-  const Layer layer{{2, 2, 7, 7}, {3, 2, 3, 3}, {.stride = 2}};
-  bool was_replayed = false;
-  for (int seed = 0; seed < 6; ++seed) {
-    const runner::Counts counts = check_against_cpu(layer, 2e-6, seed);
-    CHECK(counts.convolutions == 3);
-    was_replayed |= counts.graph_launches > 0 && counts.kernel_launches == 0;
-  }
-  CHECK(was_replayed);
+  runner::Counts last_step;
+  const auto trained = [&](Device device) {
+    manual_seed(2);
+    nn::Sequential model{nn::Conv2d{2, 3, 3, {.stride = 2}}, nn::Conv2d{3, 2, 2}};
+    model.to(device);
+    nn::SGD sgd{model.parameters(), {.lr = 0.1}};
+    for (int step = 0; step < 6; ++step) {
+      last_step = counts_of([&] {
+        model(rand({2, 2, 7, 7}, {.device = device})).square().mean().backward();
+        sgd.step();
+        synchronize();
+      });
+    }
+    return model.parameters().front().to(Device{});
+  };
+  const Tensor expected = trained({});
+  CHECK(relative_error(trained(gpu()), expected) < 2e-6);
+  CHECK(last_step.convolutions == 5);
+  CHECK(last_step.graph_launches == 1);
+  CHECK(last_step.kernel_launches == 0);
 }
 
 TEST_CASE_METHOD(LibraryRequested, "a convolution is still right if cuDNN has no algorithm for it", "[runner]") {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <future>
 #include <optional>
 #include <utility>
 
@@ -29,6 +28,15 @@ class [[nodiscard]] ScopedAlgorithm {
   std::optional<std::string> previous_;
 };
 
+// A plan keeps the algorithms that it was made with.
+void displace_cached_plans() {
+  constexpr std::int64_t cache_size = 256;
+  for (std::int64_t width = 1; width <= cache_size; ++width) {
+    const Tensor nothing = zeros({0, width}, {.device = subject().device});
+    flush();
+  }
+}
+
 }  // namespace
 
 void for_each_image_trial(int count, const std::function<void(Trial&)>& body) {
@@ -48,10 +56,9 @@ void for_each_image_trial(int count, const std::function<void(Trial&)>& body) {
 
 void with_algorithm(const std::string& algorithm, const std::function<void()>& body) {
   const ScopedAlgorithm scoped(algorithm);
-  std::async(std::launch::async, [&] {
-    CAPTURE(algorithm);
-    body();
-  }).get();
+  CAPTURE(algorithm);
+  displace_cached_plans();
+  body();
 }
 
 std::string kernel_names(const std::function<void()>& action) {

@@ -31,7 +31,7 @@ T by_pace(T native, T sanitized, T emulated) {
 /// Runs `count` trials, or fewer on a slow device, on 1 to 7 threads in turn. HAYATE_TEST_TRIALS multiplies the count.
 void for_each_image_trial(int count, const std::function<void(Trial&)>& body);
 
-/// Runs `body` with HAYATE_CONV set to `algorithm`, on a thread of its own, since that has no plans cached.
+/// Runs `body` with HAYATE_CONV set to `algorithm`, and with none of the plans made earlier.
 void with_algorithm(const std::string& algorithm, const std::function<void()>& body);
 
 /// The names of the kernels that `action` and a flush run, a line for each.

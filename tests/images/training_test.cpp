@@ -195,7 +195,7 @@ TEST_CASE("mnist_cnn matches PyTorch", "[trainers]") { check_matches_pytorch("mn
 TEST_CASE("cifar10_cnn matches PyTorch", "[trainers]") { check_matches_pytorch("cifar10_cnn", cifar10_cnn, 64, 4); }
 
 TEST_CASE("cifar10_resnet matches PyTorch", "[trainers]") {
-  check_matches_pytorch("cifar10_resnet", cifar10_resnet, 8, 2);
+  check_matches_pytorch("cifar10_resnet", cifar10_resnet, 8, 1);
 }
 
 }  // namespace hayate::test

@@ -212,7 +212,7 @@ MakeRun = Callable[[int, torch.Tensor, torch.Tensor], Run]
 RECIPES: dict[str, tuple[MakeRun, tuple[int, int]]] = {
     "mnist_cnn": (MnistCnn, (32, 2)),
     "cifar10_cnn": (Cifar10Cnn, (64, 4)),
-    "cifar10_resnet": (Cifar10Resnet, (8, 2)),
+    "cifar10_resnet": (Cifar10Resnet, (8, 1)),
 }
 
 

@@ -39,7 +39,7 @@ struct SparseGradientTask : ConvOperands {
       const float* maxima = block.at<float>(places) + (image * pooled * filters + filter);
       const unsigned count = filter < filters && first_place < depth ? pooled : 0;
       HAYATE_OVERLAPPED
-      for (unsigned p = 0; p < count; ++p) {
+      for (unsigned p = 0; p < (is_finite ? count : 0); ++p) {
         const float gradient = gradients[p * filters];
         const float* patch = padded + patch_at(static_cast<unsigned>(maxima[p * filters]));
         HAYATE_UNROLL
@@ -47,7 +47,7 @@ struct SparseGradientTask : ConvOperands {
       }
       HAYATE_UNROLL
       for (unsigned j = 0; j < per_thread && !is_finite && count > 0; ++j)
-        sums[j] += zero_terms(padded + offsets[j], maxima);
+        sums[j] += sum_with_zeros(padded + offsets[j], gradients, maxima);
       __syncthreads();
     }
     float* out = block.at<float>(partials) + (Index{part} * filters + filter) * depth;
@@ -86,16 +86,25 @@ struct SparseGradientTask : ConvOperands {
     return across_group(check, threads_per_block, [](float a, float b) { return a + b; }) == 0;
   }
 
-  /// Of the pixels that were no maximum: zero times infinity must give its NaN.
-  [[nodiscard]] __device__ __noinline__ float zero_terms(const float* tap, const float* maxima) const {
-    for (int pixel = 0; pixel < conv.output_pixels(); ++pixel) {
-      const float value = tap[patch_at(pixel)];
-      bool is_counted = std::isfinite(value);
-      for (unsigned p = 0; p < pooled && !is_counted; ++p)
-        is_counted = maxima[p * conv.out_channels] == static_cast<float>(pixel);
-      if (!is_counted) return 0 * value;
+  /// For an image that is not finite. Such a pixel must be multiplied once by its whole gradient, even if that is zero.
+  [[nodiscard]] __device__ __noinline__ float sum_with_zeros(const float* tap, const float* gradients,
+                                                             const float* maxima) const {
+    const unsigned filters = conv.out_channels;
+    float sum = 0;
+    for (unsigned p = 0; p < pooled * filters; p += filters) {
+      const float value = tap[patch_at(static_cast<unsigned>(maxima[p]))];
+      if (std::isfinite(value)) sum += gradients[p] * value;
     }
-    return 0;
+    for (int pixel = 0; pixel < conv.output_pixels() && !std::isnan(sum); ++pixel) {
+      const float value = tap[patch_at(pixel)];
+      if (std::isfinite(value)) continue;
+      float gradient = 0;
+      for (unsigned p = 0; p < pooled * filters; p += filters) {
+        if (maxima[p] == static_cast<float>(pixel)) gradient += gradients[p];
+      }
+      sum += gradient * value;
+    }
+    return sum;
   }
 
   StorageId places;
