@@ -3,7 +3,11 @@
 #include "cpu/kernels/panel_product.hpp"
 
 #include <algorithm>
+#include <array>
+#include <span>
 #include <utility>
+
+#include "cpu/lookahead.hpp"
 
 #define HWY_TARGET_INCLUDE "cpu/kernels/panel_product.cpp"
 #include "cpu/kernels/per_target.hpp"
@@ -18,17 +22,21 @@ namespace {
 
 // Rows that share one packing of a block.
 constexpr Index tile_rows = 256;
+// A larger weight is not in L2 when its product starts.
+constexpr Index cached_floats = Index{1} << 18;
 
 struct TileSink {
   template <int vectors>
   HWY_INLINE void put(Index offset, const Vector (&sums)[vectors]) const {
     HAYATE_UNROLL
     for (int j = 0; j < vectors; ++j) store(sums[j], tile + offset + j * lanes);
+    if (lookahead != nullptr) lookahead->advance(vectors * max_depth / 2);
   }
   HWY_INLINE void finish() const {}
 
   float* tile;
   const float* earlier;
+  Lookahead* lookahead;
 };
 
 template <class Rule>
@@ -58,7 +66,8 @@ class Multiplier {
         panels_(job.a.rows(), job.b.columns()),
         a_(frame.at<float>(job.a.storage)),
         b_(frame.at<float>(job.b.storage)),
-        compressed_(job.compressed == planner::no_storage ? nullptr : frame.at<std::byte>(job.compressed)) {}
+        compressed_(job.compressed == planner::no_storage ? nullptr : frame.at<std::byte>(job.compressed)),
+        streams_b_(job.b.is_weight && job.b.lines.floats() > cached_floats) {}
 
   [[nodiscard]] const Panels& panels() const { return panels_; }
 
@@ -74,11 +83,12 @@ class Multiplier {
         const Index bottom = std::min(top + height, share.end);
         for (Index block = blocks_.begin; block <= last_block; ++block) {
           take_block(panel, block);
+          if (streams_b_) look_past(panel, block, bottom - top);
           for (Index row = top; row < bottom; row += strip) {
             if (is_first_meeting) prefetch_pieces(block, row, {top, bottom});
             const Range rows{row, std::min(row + strip, bottom)};
             float* sums = blocks_.size() == 1 ? tile_ : tile_ + (row - top) * width;
-            TileSink sink{sums, block == blocks_.begin ? nullptr : sums};
+            TileSink sink{sums, block == blocks_.begin ? nullptr : sums, streams_b_ ? &lookahead_ : nullptr};
             if (block < last_block) {
               multiply_strip(rows, sink);
             } else {
@@ -122,6 +132,26 @@ class Multiplier {
     prefetch(&next, next.bytes);
   }
 
+  // A block is read all at once, so without this the multipliers would wait for each.
+  void look_past(Index panel, Index block, Index rows) {
+    if (++block == blocks_.end) {
+      block = blocks_.begin;
+      panel += direction_ == Direction::forwards ? 1 : -1;
+    }
+    lookahead_ = {};
+    if (panel < 0 || panel == panels_.count()) return;
+    const MatrixView& b = job_.b;
+    const Range lines = b.transposed ? panels_.columns(panel) : pieces_.block(block);
+    const Range along = b.transposed ? pieces_.block(block) : panels_.columns(panel);
+    std::size_t count = 0;
+    for (Index stored = along.begin / panel_width; stored * panel_width < along.end; ++stored) {
+      upcoming_[count++] =
+          std::as_bytes(std::span(b_ + b.lines.offset(stored, lines.begin), b_ + b.lines.offset(stored, lines.end)));
+    }
+    const Index cycles = rows * panels_.width(panel) / lanes * max_depth / 2;
+    lookahead_ = {std::span(upcoming_).first(count), static_cast<double>(cycles)};
+  }
+
   void take_block(Index panel, Index number) {
     const MatrixView& b = job_.b;
     const Range depth = pieces_.block(number);
@@ -156,6 +186,9 @@ class Multiplier {
   const float* a_;
   const float* b_;
   std::byte* compressed_;
+  bool streams_b_;
+  std::array<Lookahead::Bytes, max_depth / panel_width + 1> upcoming_;
+  Lookahead lookahead_;
   Block block_{};
   Index block_number_ = 0;
   bool is_block_finite_ = false;
@@ -205,7 +238,8 @@ void multiply_into(const planner::Update& update, const Frame& frame, Multiplier
 
 void multiply_into_panels(float* out, Multiplier& multiplier, Part part) {
   multiplier.run(part, [&](Index panel, Range rows, TileSink sink) HWY_ATTR {
-    multiplier.multiply_strip(rows, TileSink{out + multiplier.panels().offset(panel, rows.begin), sink.earlier});
+    sink.tile = out + multiplier.panels().offset(panel, rows.begin);
+    multiplier.multiply_strip(rows, sink);
   });
 }
 
