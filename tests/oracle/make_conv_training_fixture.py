@@ -170,7 +170,9 @@ class Cifar10Cnn(Run):
 
 def unit(inputs: int, outputs: int, *, pools: bool = False) -> nn.Module:
     pool = [nn.MaxPool2d(2)] if pools else []
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), *pool, nn.BatchNorm2d(outputs), nn.ReLU())
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), *pool, nn.BatchNorm2d(outputs), nn.ReLU()
+    )
 
 
 class Residual(nn.Module):

@@ -177,7 +177,7 @@ cudaError_t launch_lanes(const LaunchArguments& arguments, LaunchShape shape, cu
 cudaError_t can_start_early(bool& answer) {
   cudaFuncAttributes attributes{};
   const cudaError_t status = cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(run_light));
-  answer = CUDART_VERSION >= 12030 && attributes.ptxVersion >= 90 && !std::getenv("NOPDL");
+  answer = CUDART_VERSION >= 12030 && attributes.ptxVersion >= 90;
   return status;
 }
 
