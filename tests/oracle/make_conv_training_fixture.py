@@ -64,7 +64,7 @@ class Run:
         self.losses.append(loss.detach())
 
     def results(self) -> dict[str, torch.Tensor]:
-        return {"losses": torch.stack(self.losses)} | self.model.state_dict()
+        return {"losses": torch.stack(self.losses), **self.model.state_dict()}
 
     def is_near_flip(self, rows: torch.Tensor) -> torch.Tensor:
         """Which of `rows` would come within the margin in a step on them."""
@@ -104,7 +104,7 @@ def leads(pool: nn.MaxPool2d, x: torch.Tensor) -> torch.Tensor:
 
 def uniforms(draws: int) -> tuple[torch.Tensor, ...]:
     """For each of the transforms' draws, a number for each sample."""
-    return Generator(0, TRANSFORMS_DRAW).rand((SAMPLES, draws)).double().unbind(1)
+    return tuple(Generator(0, TRANSFORMS_DRAW).rand((SAMPLES, draws)).double().T)
 
 
 class MnistCnn(Run):
@@ -175,7 +175,7 @@ def unit(inputs: int, outputs: int, *, pools: bool = False) -> nn.Module:
     )
 
 
-class Residual(nn.Module):
+class Residual(nn.Module):  # type: ignore[misc]
     def __init__(self, width: int) -> None:
         super().__init__()
         self.first, self.second = unit(width, width), unit(width, width)
