@@ -51,12 +51,15 @@ def _make_parser() -> argparse.ArgumentParser:
     add("--envs", type=Path, default=CACHE / "peers", help="where each peer's virtual environment is, or is made")
     add("--python", type=_program, help="one that has the peers already, so that nothing is installed")
     add("--bin", type=Path, default=BENCH.parent / "build/release/bin", help="the folder of Hayate's programs")
+    add("--trainers-only", action="store_true", help="do not time hand-written loops against fit()")
+    add("--json", type=Path, metavar="FILE", help="write the times there, even if interrupted, instead of tables")
     return parser
 
 
 def _on_device(row: Row, arguments: argparse.Namespace) -> Row:
     steps = arguments.steps or (row.workload.steps if arguments.device == "cpu" else workloads.gpu_steps(row.workload))
-    return replace(row, workload=replace(row.workload, steps=steps, device=arguments.device, tf32=arguments.tf32))
+    workload = replace(row.workload, steps=steps, device=arguments.device, tf32=arguments.tf32)
+    return replace(row, workload=workload, compare_loops=row.compare_loops and not arguments.trainers_only)
 
 
 def _matching(parser: argparse.ArgumentParser, flag: str, patterns: list[str], names: Collection[str]) -> list[str]:

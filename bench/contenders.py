@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import venv
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from workloads import Row, Workload
 
 BENCH = Path(__file__).resolve().parent
 PEER_PACKAGES = {"torch": ["torch", "numpy"], "jax": ["jax", "optax"], "keras": ["keras", "tensorflow"]}
+PEER_TITLES = {"torch": "PyTorch", "jax": "JAX", "keras": "Keras"}
 PEER_VARIABLES = {
     "cpu": {"CUDA_VISIBLE_DEVICES": "", "TF_CPP_MIN_LOG_LEVEL": "3"},
     "cuda": {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},  # or JAX would take most of the memory that all of them share
@@ -49,11 +49,13 @@ def _result(report: dict[str, Any]) -> Result:
 class Hayate:
     """Modes: trainer (the row's example program), fit, own_loop, inference. Every run is a new process."""
 
-    def __init__(self, programs: Path, device: str) -> None:
+    def __init__(self, programs: Path) -> None:
         self._programs = programs
-        description = json.loads(_output_of([programs / "hayate_workload", "--describe", device]))
-        self.instruction_set: str = description["instruction_set"]
-        self.gpu_name: str = description["name"]
+
+    def describe(self, device: str) -> tuple[str, str]:
+        """Its instruction set and, of a GPU, its name."""
+        description = json.loads(_output_of([self._programs / "hayate_workload", "--describe", device]))
+        return description["instruction_set"], description["name"]
 
     def time(self, row: Row, mode: str) -> Result:
         if mode == "trainer":
@@ -74,7 +76,7 @@ class Hayate:
 def install_peer(name: str, device: str, environment: Path) -> Path:
     """Brings the virtual environment to the pinned versions, creating it if need be. Returns its Python."""
     if not (environment / "bin/pip").exists():
-        venv.create(environment, with_pip=True)
+        _output_of([sys.executable, "-m", "venv", environment])
     requirements = BENCH / "peers/requirements" / (f"{name}.txt" if device == "cpu" else f"{name}-{device}.txt")
     print(f"Checking {environment}", file=sys.stderr)
     _output_of([environment / "bin/pip", "install", "--disable-pip-version-check", "--requirement", requirements])

@@ -2,10 +2,12 @@
 """Times Hayate against PyTorch, JAX and Keras in turns, and prints the medians as Markdown."""
 
 import argparse
+import json
 import math
 import os
 import platform
 import re
+import signal
 import sys
 import tempfile
 import time
@@ -17,7 +19,7 @@ from pathlib import Path
 from arguments import STAND_IN, parse_arguments
 from contenders import Hayate, Peer, Result, RunError, install_peer
 from modes import modes_of
-from scoreboard import HAYATE, TORCH, Times, loop_table, memory_table, ratio_table
+from scoreboard import HAYATE, TORCH, Times, loop_table, memory_table, ratio_table, records
 from workloads import Row
 
 # A mode whose first run takes this many times as long as the fastest of any peer is not repeated. JAX's small steps
@@ -65,16 +67,16 @@ def shortlist(times: Times, entrants: list[Entrant]) -> list[Entrant]:
 
 
 def compete(
-    rows: dict[str, Row], hayate: Hayate, peers: dict[str, Peer], modes: list[str], rounds: int, deadline: float
-) -> tuple[dict[str, Times], int]:
-    """The times, and how many rounds were whole. No row, and no run of a peer, starts after the deadline."""
-    results: dict[str, Times] = {}
+    rows: dict[str, Row], peers: dict[str, Peer], arguments: argparse.Namespace, deadline: float, results: dict[str, Times]
+) -> int:
+    """Fills in `results`, and says how many rounds were whole. No row, and no peer's run, starts after the deadline."""
+    hayate, modes, rounds = Hayate(arguments.bin), arguments.modes, int(arguments.rounds)
     shortlists: dict[str, list[Entrant]] = {}  # by network and recipe
     repeated: dict[str, list[Entrant]] = {}  # by row
     for number in range(1, rounds + 1):
         for name, row in rows.items():
             if time.monotonic() > deadline:
-                return results, number - 1
+                return number - 1
             print(f"Round {number} of {rounds}: {name}", file=sys.stderr)
             times = results.setdefault(name, Times())
             for mode in our_modes(row):
@@ -85,7 +87,7 @@ def compete(
                 peers[TORCH].stop()  # Its peak would be that of the rows before.
             for peer, mode in entrants:
                 if time.monotonic() > deadline:
-                    return results, number - 1
+                    return number - 1
                 record(times, peer, mode, partial(peers[peer].time, row.workload, mode))
             times.tried_every_mode = True
             shortlists.setdefault(recipe, shortlist(times, entrants))
@@ -93,7 +95,7 @@ def compete(
         # A peer's speed varies from one process to the next, so each round gets its own.
         for process in peers.values():
             process.stop()
-    return results, rounds
+    return rounds
 
 
 def cpu_name() -> str:
@@ -107,7 +109,12 @@ def gather_peers(arguments: argparse.Namespace, rows: dict[str, Row]) -> tuple[d
     for name in arguments.peers:
         if not any(entrants_of(row, [name], arguments.modes) for row in rows.values()):
             continue
-        python = arguments.python or install_peer(name, arguments.device, arguments.envs.resolve() / name)
+        try:
+            python = arguments.python or install_peer(name, arguments.device, arguments.envs.resolve() / name)
+        except RunError as error:
+            print(error, file=sys.stderr)
+            obstacles[name] = "could not be installed"
+            continue
         peer = Peer(name, python, arguments.device)
         if obstacle := peer.obstacle():
             obstacles[name] = obstacle
@@ -117,11 +124,10 @@ def gather_peers(arguments: argparse.Namespace, rows: dict[str, Row]) -> tuple[d
     return peers, obstacles
 
 
-def print_conditions(
-    arguments: argparse.Namespace, rows: dict[str, Row], hayate: Hayate, obstacles: dict[str, str]
-) -> None:
-    gpu = f"{hayate.gpu_name} in {'TF32' if arguments.tf32 else 'float32'}, with " if hayate.gpu_name else ""
-    print(f"{gpu}{cpu_name()}, {len(os.sched_getaffinity(0))} cores; Hayate's kernels: {hayate.instruction_set}.")
+def print_conditions(arguments: argparse.Namespace, rows: dict[str, Row], obstacles: dict[str, str]) -> None:
+    instruction_set, gpu_name = Hayate(arguments.bin).describe(arguments.device)
+    gpu = f"{gpu_name} in {'TF32' if arguments.tf32 else 'float32'}, with " if gpu_name else ""
+    print(f"{gpu}{cpu_name()}, {len(os.sched_getaffinity(0))} cores; Hayate's kernels: {instruction_set}.")
     if any(name.startswith(STAND_IN) for name in rows):
         print(f"The data of the {STAND_IN}* rows is made up: noise of the real images' shape, with random labels.")
     for name, obstacle in obstacles.items():
@@ -131,16 +137,22 @@ def print_conditions(
 def main(scratch: Path) -> int:
     arguments, rows = parse_arguments(scratch)
     deadline = time.monotonic() + arguments.time_limit
-    hayate = Hayate(arguments.bin, arguments.device)
     peers, obstacles = gather_peers(arguments, rows)
+    results: dict[str, Times] = {}
+    headline_modes = {name: our_modes(row)[0] for name, row in rows.items()}
+    try:
+        whole_rounds = compete(rows, peers, arguments, deadline, results)
+    finally:
+        if arguments.json:
+            versions = {name: peer.version for name, peer in peers.items()}
+            arguments.json.write_text(json.dumps(records(results, headline_modes, arguments.device, versions, obstacles)))
+    if arguments.json:
+        return 0
 
-    results, whole_rounds = compete(rows, hayate, peers, arguments.modes, arguments.rounds, deadline)
-
-    print_conditions(arguments, rows, hayate, obstacles)
+    print_conditions(arguments, rows, obstacles)
     if whole_rounds < arguments.rounds:
         print(f"The time limit allowed {whole_rounds} whole rounds, so some figures have fewer runs or are missing.")
     print(f"Milliseconds per step, medians of {arguments.rounds}. The ratio is the fastest peer's time over ours.\n")
-    headline_modes = {name: our_modes(row)[0] for name, row in rows.items()}
     print(ratio_table(results, rows, headline_modes, {name: peer.version for name, peer in peers.items()}))
     if weighed := {name: times for name, times in results.items() if rows[name].compare_memory}:
         print("\n" + memory_table(weighed, rows))
@@ -151,8 +163,11 @@ def main(scratch: Path) -> int:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with tempfile.TemporaryDirectory() as folder:
             sys.exit(main(Path(folder)))
+    except KeyboardInterrupt:
+        sys.exit(130)
     except RunError as error:
         sys.exit(f"ratios.py: {error}")

@@ -4,7 +4,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable
 
-from contenders import Result
+from contenders import PEER_TITLES, Result
 from workloads import Row, Target
 
 HAYATE = "hayate"
@@ -29,8 +29,8 @@ class Times:
         self._runs[contender].pop(mode, None)
         self.failed.add((contender, mode))
 
-    def runs(self, contender: str, mode: str) -> int:
-        return len(self._runs[contender][mode])
+    def runs(self, contender: str, mode: str) -> list[float]:
+        return self._runs[contender].get(mode, [])
 
     def medians(self, contender: str) -> dict[str, float]:
         """Of the modes that have not failed, fastest first."""
@@ -59,7 +59,7 @@ def _ratio(slower: float | None, faster: float | None) -> str:
 
 def _peer_cell(times: Times, peer: str, row: Row) -> str:
     def notes(mode: str) -> list[str]:
-        return [mode] + ["deterministic"] * row.workload.deterministic + ["one run"] * (times.runs(peer, mode) == 1)
+        return [mode] + ["deterministic"] * row.workload.deterministic + ["one run"] * (len(times.runs(peer, mode)) == 1)
 
     best = [f"{_milliseconds(step_ms)} ({', '.join(notes(mode))})" for mode, step_ms in times.medians(peer).items()][:1]
     return ", ".join(best + [f"{mode} {FAILED}" for contender, mode in sorted(times.failed) if contender == peer])
@@ -92,6 +92,24 @@ def ratio_table(
 
     header = ["Workload", "Hayate", *peer_titles.values(), "Ratio"] + ["Target"] * has_targets
     return _markdown(header, (cells(name, times) for name, times in results.items()))
+
+
+def records(
+    results: dict[str, Times], headline_modes: dict[str, str], device: str, versions: dict[str, str], obstacles: dict[str, str]
+) -> list[dict[str, object]]:
+    """Each contender's runs in its best mode, or why it has none, as hayate_compare reads them."""
+
+    def record(workload: str, contender: str, name: str) -> dict[str, object]:
+        times = results[workload]
+        mode = headline_modes[workload] if contender == HAYATE else next(iter(times.medians(contender)), "")
+        runs = times.runs(contender, mode)
+        has_failed = any(failed == contender for failed, _ in times.failed)
+        error = "" if runs else obstacles.get(contender, FAILED if has_failed else "not run")
+        return {"workload": workload, "device": device, "name": name, "mode": mode, "step_ms": runs, "error": error}
+
+    names = {HAYATE: "Hayate"} | {peer: PEER_TITLES[peer] for peer in obstacles} | versions
+    names |= {peer: PEER_TITLES[peer] for peer, version in versions.items() if version == peer}  # It never started.
+    return [record(workload, contender, name) for workload in results for contender, name in names.items()]
 
 
 def memory_table(results: dict[str, Times], rows: dict[str, Row]) -> str:

@@ -11,10 +11,22 @@ target_link_libraries(hayate_trainer
 # None of it runs during a step, and optimising CLI11 and nlohmann-json would triple their time to compile.
 target_compile_options(hayate_trainer PRIVATE -O0)
 
-foreach(name mnist_mlp mnist_deep_mlp mnist_cnn cifar10_cnn cifar10_resnet)
+# hayate_install_programs(FOLDER TARGET...): they find the library even after the prefix is moved.
+function(hayate_install_programs folder)
+  cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE whole_folder)
+  file(RELATIVE_PATH to_libraries ${whole_folder} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(${ARGN} PROPERTIES
+    INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${to_libraries}
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${ARGN} DESTINATION ${folder})
+endfunction()
+
+set(trainers mnist_mlp mnist_deep_mlp mnist_cnn cifar10_cnn cifar10_resnet)
+foreach(name ${trainers})
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE hayate_trainer)
 endforeach()
+hayate_install_programs(${CMAKE_INSTALL_LIBEXECDIR}/hayate ${trainers})
 
 add_library(hayate_findings STATIC doctor/findings.cpp)
 target_include_directories(hayate_findings INTERFACE .)
@@ -23,8 +35,6 @@ target_link_libraries(hayate_findings PUBLIC hayate::runtime PRIVATE fmt::fmt)
 add_executable(hayate_doctor doctor/main.cpp)
 target_compile_definitions(hayate_doctor PRIVATE HAYATE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hayate_doctor PRIVATE hayate_findings)
-file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(hayate_doctor PROPERTIES
-  INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${to_libraries}
-  INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS hayate_doctor)
+hayate_install_programs(${CMAKE_INSTALL_BINDIR} hayate_doctor)
+
+add_subdirectory(compare)

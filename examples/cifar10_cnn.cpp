@@ -46,7 +46,7 @@ int main(int argc, char** argv) {
     nn::FitOptions options = job.fit_options;
     options.average = &average;
     options.validation = job.test.transformed({data::center_crop(24), data::standardize()});
-    options.on_step_end = trainer::StepLog{10};
+    options.on_step_end = trainer::StepLog{10, options.on_step_end};
     options.verbosity = nn::Verbosity::epochs;
     nn::History history = nn::fit(model, train, sgd, loss, options);
     average.swap();  // So that --save writes the weights that were tested.

@@ -39,11 +39,16 @@ class Team::Worker {
     if (count_ > 1) note_wait(region_.start);
     const bool is_timed = index_ == 0 && !region_.seconds.empty();
     Clock::time_point mark = is_timed ? Clock::now() : Clock::time_point{};
+    const auto charge = [&](int number) {
+      const Clock::time_point before = std::exchange(mark, Clock::now());
+      region_.seconds[number] += std::chrono::duration<double>(mark - before).count();
+    };
 
     for (int number = region_.first; number < region_.last; ++number) {
       const Task& task = region_.tasks[number];
       if (index_ < task.parts) {
         if (count_ > 1) wait_for(task);
+        if (is_timed && count_ > 1 && task.after_shared >= region_.first) charge(task.after_shared);
         if (task.is_replicated) {
           task.run(frame, {});
         } else {
@@ -51,10 +56,7 @@ class Team::Worker {
         }
       }
       if (count_ > 1 && task.is_awaited) announce(number);
-      if (is_timed) {
-        const Clock::time_point before = std::exchange(mark, Clock::now());
-        region_.seconds[number] += std::chrono::duration<double>(mark - before).count();
-      }
+      if (is_timed) charge(number);
     }
     if (count_ > 1) finish();
   }

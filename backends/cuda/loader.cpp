@@ -27,12 +27,13 @@ const fs::path library_folder = [] {
   return is_known ? fs::absolute(library.dli_fname, ignored).parent_path() : fs::path{};
 }();
 
-// Beside the library, or beside the program or in its lib/, which is where a static build has it.
+// Beside the library, or beside the program or in its prefix's lib/, which is where a static build has it.
 std::optional<fs::path> find_module() {
   if (const char* chosen = std::getenv("HAYATE_CUDA_MODULE")) return chosen;  // NOLINT(concurrency-mt-unsafe)
   std::error_code ignored;
   const fs::path program = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-  for (const fs::path& folder : {library_folder, program, program / "../lib", program / "../lib64"}) {
+  for (const fs::path& folder : {library_folder, program, program / "../lib", program / "../lib64",
+                                 program / "../../lib", program / "../../lib64"}) {
     if (folder.is_absolute() && fs::exists(folder / module_name, ignored)) return folder / module_name;
   }
   return std::nullopt;

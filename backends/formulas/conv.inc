@@ -64,7 +64,7 @@ HAYATE_FORMULA double conv_weight_gradient_at(const Sliding& conv, const T* g, c
       const int j = conv.columns.input_at(column, tap % conv.columns.kernel);
       if (i < 0 || i >= conv.rows.inputs || j < 0 || j >= conv.columns.inputs) continue;
       sum += static_cast<double>(g[(row * conv.columns.outputs + column) * conv.out_channels + k]) *
-             x[(i * conv.columns.inputs + j) * conv.in_channels];
+             x[(Index{i} * conv.columns.inputs + j) * conv.in_channels];
     }
   }
   return sum;

@@ -33,7 +33,7 @@ def in_turn(requests: Sequence[Request], calls: int) -> Iterator[Request]:
     return itertools.islice(itertools.cycle(requests), calls)
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """Stops glibc from unmapping large blocks, which would fault their pages in again on every step."""
     m_trim_threshold, m_mmap_max = -1, -4
     libc = ctypes.CDLL(None)
@@ -72,7 +72,7 @@ def serve(
     has_gpu: bool = False,
 ) -> None:
     """Times each request on a fresh model, made for its workload and mode. Training comes with its count of samples."""
-    _keep_freed_memory()
+    keep_freed_memory()
     # Libraries and their compilers print too, so the answers get standard output to themselves.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

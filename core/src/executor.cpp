@@ -70,7 +70,7 @@ void Executor::execute(const Recording& recording) {
     const backend::MemoryNeeds& needs = plan->memory();
     allocate(needs);
 
-    const PlanTimer timer(plan);
+    const PlanTimer timer(plan, recording.nodes);
     void* arena = arena_ ? arena_->address() : nullptr;
     stream_->run(*plan, {addresses_, arena, recording.scalars, recording.step, timer.kernel_seconds()});
     for (const backend::Placement& result : needs.results) {

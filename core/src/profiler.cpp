@@ -15,19 +15,43 @@ namespace detail {
 struct TimedPlan {
   std::shared_ptr<const backend::Plan> plan;
   std::vector<double> kernel_seconds;
+  double flop;
+  bool trains;
   std::int64_t runs = 0;
   double seconds = 0;
 };
 
 namespace {
 constinit thread_local std::vector<TimedPlan>* profiled = nullptr;
+
+using backend::Node;
+using backend::Op;
+
+double flop_of(std::span<const Node> nodes) {
+  double flop = 0;
+  const auto add = [&](const Shape& results, std::int64_t terms) {
+    flop += 2 * static_cast<double>(results.numel()) * static_cast<double>(terms);
+  };
+  for (const Node& node : nodes) {
+    const auto input = [&](int i) -> const Shape& { return nodes[node.inputs[i]].shape; };
+    if (node.op == Op::matmul) add(node.shape, input(0)[node.attributes[0] != 0 ? 0 : 1]);
+    if (node.op == Op::conv) add(node.shape, input(1).product(1, 4));
+    if (node.op == Op::conv_input_gradient) add(input(0), input(1).product(1, 4));
+    if (node.op == Op::conv_weight_gradient) add(input(0), node.shape.product(1, 4));
+  }
+  return flop;
 }
 
-PlanTimer::PlanTimer(const std::shared_ptr<const backend::Plan>& plan) {
+bool is_optimizer_update(const Node& node) { return node.op == Op::sgd || node.op == Op::adam; }
+
+}  // namespace
+
+PlanTimer::PlanTimer(const std::shared_ptr<const backend::Plan>& plan, std::span<const Node> nodes) {
   if (profiled == nullptr) return;
   const auto found = std::ranges::find(*profiled, plan, &TimedPlan::plan);
   if (found == profiled->end()) {
-    profiled->push_back({plan, std::vector<double>(plan->kernel_names().size())});
+    profiled->push_back({plan, std::vector<double>(plan->kernel_names().size()), flop_of(nodes),
+                         std::ranges::any_of(nodes, is_optimizer_update)});
     timed_ = &profiled->back();
   } else {
     timed_ = &*found;
@@ -60,6 +84,8 @@ std::vector<PlanProfile> Profiler::plans() const {
     PlanProfile& plan = plans.emplace_back();
     plan.runs = timed.runs;
     plan.seconds = timed.seconds;
+    plan.flop = timed.flop;
+    plan.trains = timed.trains;
     for (std::string& name : timed.plan->kernel_names()) {
       plan.kernels.push_back({std::move(name), timed.kernel_seconds[plan.kernels.size()]});
     }

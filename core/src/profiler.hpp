@@ -13,7 +13,7 @@ struct TimedPlan;
 /// Adds one run of a plan, as long as this object lasts, to the thread's Profiler if it has one.
 class PlanTimer {
  public:
-  explicit PlanTimer(const std::shared_ptr<const backend::Plan>& plan);
+  PlanTimer(const std::shared_ptr<const backend::Plan>& plan, std::span<const backend::Node> nodes);
   ~PlanTimer();
   PlanTimer(const PlanTimer&) = delete;
   PlanTimer& operator=(const PlanTimer&) = delete;

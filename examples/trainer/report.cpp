@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <fstream>
 #include <hayate/execution.hpp>
 #include <hayate/staged_file.hpp>
@@ -40,12 +41,28 @@ Json figures(std::int64_t steps, double train_seconds, const hayate::nn::EpochRe
           {"test_accuracy", last.validation.value().accuracy}};
 }
 
+void add_profile(const Report& run, Json& report) {
+  const auto step = std::ranges::max_element(
+      run.plans, {}, [](const hayate::PlanProfile& plan) { return plan.trains ? plan.runs : 0; });
+  report["flop_per_step"] = step->flop;
+  for (const auto& [name, seconds] : step->kernels) {
+    report["kernels"].push_back({{"name", name}, {"seconds", seconds / static_cast<double>(step->runs)}});
+  }
+  for (const hayate::Tensor& loss : run.first_losses) report["losses"].push_back(loss.item<double>());
+}
+
 }  // namespace
 
-void write_report(const fs::path& path, hayate::Device device, const hayate::nn::History& history) {
-  Json report{{"device", to_string(device)}, {"threads", hayate::num_threads()}};
+void write_report(const fs::path& path, const Report& run) {
+  const hayate::nn::History& history = run.history;
+  Json report{{"device", to_string(run.device)}, {"threads", hayate::num_threads()}};
   report.update(figures(history.steps, history.train_seconds, history.epochs.back()));
+  report["device_start_seconds"] = run.device_start_seconds;
+  if (const std::int64_t later = history.steps - hayate::nn::History::warm_up_steps; later > 0) {
+    report["warm_step_ms"] = 1000 * (history.train_seconds - history.warm_up_seconds) / static_cast<double>(later);
+  }
   report["peak_memory_mb"] = peak_memory_mb();
+  if (!run.plans.empty()) add_profile(run, report);
   for (const hayate::nn::EpochResult& epoch : history.epochs) {
     Json record{{"epoch", epoch.epoch}};
     record.update(figures(epoch.steps, epoch.train_seconds, epoch));

@@ -8,6 +8,7 @@
 namespace trainer {
 
 void StepLog::operator()(const hayate::nn::StepResult& result) {
+  if (replaced_) replaced_(result);
   ++steps_;
   samples_ += result.samples;
   if ((result.step - 1) % period_ != 0) return;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
 #include <hayate/hayate.hpp>
 #include <hayate/staged_file.hpp>
@@ -94,9 +95,25 @@ void save_weights(const std::vector<hy::nn::NamedTensor>& state, const std::stri
   hy::nn::save(state, path);
 }
 
+// Unread, so that the step is not made to wait.
+auto keeping_first(std::vector<hy::Tensor>& losses) {
+  constexpr std::size_t most = 1000;
+  return [&losses](const hy::nn::StepResult& result) {
+    if (losses.size() < most) losses.push_back(result.loss);
+  };
+}
+
 void train_and_report(const Flags& flags, const Recipe& recipe, const TrainFunction& train) {
   hy::device_info();  // A bad HAYATE_MAX_ISA is no flag's fault.
-  std::optional<hy::Device> device = on_behalf_of("--device", [&] { return usable_device(flags.device); });
+  Report report{};
+  const auto start_device = [&report](const auto& choose) {
+    const auto start = std::chrono::steady_clock::now();
+    const auto device = choose();
+    report.device_start_seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return device;
+  };
+  std::optional<hy::Device> device =
+      on_behalf_of("--device", [&] { return start_device([&] { return usable_device(flags.device); }); });
   if (flags.save) on_behalf_of("--save", [&] { hy::StagedFile::check_writable(*flags.save); });
   if (flags.json) on_behalf_of("--json", [&] { hy::StagedFile::check_writable(*flags.json); });
   if (flags.threads) hy::set_num_threads(static_cast<int>(*flags.threads));
@@ -121,21 +138,27 @@ void train_and_report(const Flags& flags, const Recipe& recipe, const TrainFunct
   };
   std::vector<hy::nn::NamedTensor> state;  // Handles to the model's slots, which outlive the model.
   job.move_to_device = [&](hy::nn::Module& model) {
-    if (!device) device = choose_and_explain(work_of(model, job, recipe.weight_uses));
+    if (!device) device = start_device([&] { return choose_and_explain(work_of(model, job, recipe.weight_uses)); });
     std::cout << "device: " << describe(*device) << '\n' << std::flush;
     model.to(*device);
     if (flags.save) state = hy::nn::state_dict(model);
   };
   std::optional<hy::Profiler> profiler;
   if (flags.profile) profiler.emplace();
+  if (flags.profile) job.fit_options.on_step_end = keeping_first(report.first_losses);
   const hy::nn::History history = train(job);
 
-  if (profiler) std::cout << *profiler;
+  report.device = device.value();
+  report.history = history;
+  if (profiler) {
+    std::cout << *profiler;
+    report.plans = profiler->plans();
+  }
   std::cout << fmt::format("trained {} steps in {:.2f} s\ntest accuracy {:.2f}%\n", history.steps,
                            history.train_seconds, 100 * history.epochs.back().validation.value().accuracy)
             << std::flush;
   if (flags.save) on_behalf_of("--save", [&] { save_weights(state, *flags.save); });
-  if (flags.json) on_behalf_of("--json", [&] { write_report(*flags.json, device.value(), history); });
+  if (flags.json) on_behalf_of("--json", [&] { write_report(*flags.json, report); });
 }
 
 }  // namespace

@@ -117,6 +117,9 @@ History fit(Module& model, const datasets::Dataset& data, Optimizer& optimizer, 
   History history;
   for (std::int64_t epoch = 1; epoch <= length.epochs; ++epoch) {
     const auto start = std::chrono::steady_clock::now();
+    const auto seconds = [start] {
+      return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    };
     EpochResult result{.epoch = epoch, .steps = std::min(loader.size(), length.steps - history.steps)};
     MetricSums sums(device);
     bool has_updated = epoch > 1;
@@ -127,11 +130,15 @@ History fit(Module& model, const datasets::Dataset& data, Optimizer& optimizer, 
       has_updated = has_updated || std::ranges::any_of(optimizer.parameters(), &Tensor::has_grad);
       recorded.step = ++history.steps;
       take_step(optimizer, std::move(recorded), options);
+      if (history.steps == History::warm_up_steps) {
+        synchronize();
+        history.warm_up_seconds = history.train_seconds + seconds();
+      }
       // Nothing is pending now, so this read cannot move a flush and change the rounding.
       if (progress.bar_is_due()) progress.draw_bar(epoch, history.steps, sums.read().loss);
     }
     result.train = sums.read();
-    result.train_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    result.train_seconds = seconds();
     if (!has_updated) {
       throw Error("fit",
                   "none of the optimizer's parameters got a gradient; was it made from this model's parameters()?");

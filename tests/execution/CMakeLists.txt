@@ -1,6 +1,7 @@
 hayate_add_test(test_execution
-  SOURCES data_faults.cpp graphs.cpp machine.cpp memory.cpp plans.cpp random_programs.cpp threads.cpp values.cpp
-  LIBRARIES Threads::Threads
+  SOURCES data_faults.cpp graphs.cpp machine.cpp memory.cpp plans.cpp random_programs.cpp threads.cpp timing.cpp
+    values.cpp
+  LIBRARIES Threads::Threads nlohmann_json::nlohmann_json
   EACH_INSTRUCTION_SET)
 # machine.cpp tests parts of the CPU backend against machines that it makes up.
 target_include_directories(test_execution PRIVATE ${PROJECT_SOURCE_DIR}/backends)

@@ -60,7 +60,7 @@ struct Convolution {
 
   /// On the device, in one flush. `after` takes the convolution's result to what `gradient` is of.
   template <class After>
-  [[nodiscard]] Passes run(const Tensor& gradient, After after, DType dtype = float32) const {
+  [[nodiscard]] Passes run(const Tensor& gradient, const After& after, DType dtype = float32) const {
     const Tensor input = leaf_there(x, dtype);
     const Tensor w = leaf_there(weight, dtype);
     const Tensor b = bias.defined() ? leaf_there(bias, dtype) : Tensor{};

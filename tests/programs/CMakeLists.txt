@@ -1,12 +1,18 @@
 if(HAYATE_BUILD_EXAMPLES)
   find_package(nlohmann_json REQUIRED)
   hayate_add_test(test_trainers
-    SOURCES auto_device.cpp conv_trainers.cpp doctor.cpp examples.cpp harness.cpp process.cpp trainers.cpp
-    LIBRARIES hayate_findings hayate_trainer nlohmann_json::nlohmann_json)
+    SOURCES auto_device.cpp comparison.cpp conv_trainers.cpp doctor.cpp examples.cpp harness.cpp process.cpp
+      trainers.cpp
+    LIBRARIES hayate_comparison hayate_findings hayate_trainer nlohmann_json::nlohmann_json)
   add_executable(own_loop own_loop.cpp)
   target_link_libraries(own_loop PRIVATE hayate::hayate)
-  add_dependencies(test_trainers cifar10_cnn cifar10_resnet hayate_doctor mnist_cnn mnist_deep_mlp mnist_mlp own_loop)
+  add_dependencies(test_trainers hayate_compare hayate_doctor own_loop)
   set_tests_properties(test_trainers PROPERTIES ENVIRONMENT HAYATE_TRAINERS=$<TARGET_FILE_DIR:mnist_mlp>)
+  find_program(HAYATE_CHROMIUM NAMES chromium chromium-browser)
+  if(HAYATE_CHROMIUM AND NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+    hayate_add_test(test_browser SOURCES browser.cpp process.cpp LIBRARIES hayate_comparison)
+    target_compile_definitions(test_browser PRIVATE HAYATE_CHROMIUM="${HAYATE_CHROMIUM}")
+  endif()
   if(HAYATE_HAS_CUDA)
     target_sources(test_trainers PRIVATE cuda_modules.cpp)
     set_property(SOURCE cuda_modules.cpp PROPERTY COMPILE_DEFINITIONS

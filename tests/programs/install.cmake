@@ -36,6 +36,8 @@ if(loaded MATCHES "libcurl|libarchive|libhayate_weights")
 endif()
 
 if(HAS_DOCTOR)
+  check_prints("${prefix}/bin/hayate_compare;--help" "--merge")
+  check_prints("${prefix}/libexec/hayate/mnist_mlp;--dataset=sample;--steps=1;--device=cpu" "trained 1 steps")
   if(HAS_CUDA)
     check_prints(${prefix}/bin/hayate_doctor "CUDA module +[^\n]*moved[^\n]*\nToolkit")
     file(GLOB_RECURSE module ${prefix}/libhayate_cuda.so)

@@ -4,6 +4,7 @@
 #include "cuda/kernels/cooperation.cuh"
 #include "cuda/kernels/images.cuh"
 
+// NOLINTBEGIN(bugprone-implicit-widening-*): offsets are below 2^31, and a GPU takes longer over 64 bits
 namespace hayate::cuda {
 
 #include "formulas/norm.inc"
@@ -280,3 +281,4 @@ inline void add_norm_task(const planner::Primitive& primitive, TaskBuilder& task
 }
 
 }  // namespace hayate::cuda
+// NOLINTEND(bugprone-implicit-widening-*)

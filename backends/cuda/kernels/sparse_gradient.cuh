@@ -6,6 +6,7 @@
 #include "cuda/kernels/conv.cuh"
 #include "cuda/kernels/sink.cuh"
 
+// NOLINTBEGIN(bugprone-implicit-widening-*): offsets are below 2^31, and a GPU takes longer over 64 bits
 namespace hayate::cuda {
 
 inline Index padded_size(const planner::Slide& slide) { return slide.inputs + Index{2} * slide.padding; }
@@ -143,3 +144,4 @@ inline void add_sparse_tasks(const planner::Primitive& primitive, TaskBuilder& t
 }
 
 }  // namespace hayate::cuda
+// NOLINTEND(bugprone-implicit-widening-*)

@@ -8,6 +8,7 @@
 #include "cuda/kernels/tiled_product.cuh"
 #include "planner/winograd.hpp"
 
+// NOLINTBEGIN(bugprone-implicit-widening-*): offsets are below 2^31, and a GPU takes longer over 64 bits
 namespace hayate::cuda {
 
 #include "formulas/winograd.inc"
@@ -172,3 +173,4 @@ inline void add_winograd_tasks(const planner::Primitive& primitive, TaskBuilder&
 }
 
 }  // namespace hayate::cuda
+// NOLINTEND(bugprone-implicit-widening-*)

@@ -15,3 +15,4 @@
 #include "hayate/ops/softmax.hpp"
 #include "hayate/ops/update.hpp"
 #include "hayate/tensor.hpp"
+#include "hayate/timing.hpp"

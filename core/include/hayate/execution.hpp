@@ -61,6 +61,8 @@ struct PlanProfile {
   std::int64_t runs = 0;
   double seconds = 0;
   std::vector<KernelProfile> kernels;
+  double flop = 0;      ///< In one run's products and convolutions, by their definitions, however they are computed.
+  bool trains = false;  ///< Whether it has an optimizer's update.
 };
 
 /// While one exists, the plans that this thread runs are timed kernel by kernel. Print it to see them.

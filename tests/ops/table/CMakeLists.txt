@@ -8,5 +8,5 @@ target_link_libraries(hayate_op_table PUBLIC hayate::hayate PRIVATE fmt::fmt)
 # Long initializer lists are slow to optimise, and a row only calls the library.
 set_source_files_properties(${rows} PROPERTIES COMPILE_OPTIONS -O0)
 
-add_executable(list_op_cases EXCLUDE_FROM_ALL list.cpp)
+add_executable(list_op_cases list.cpp)
 target_link_libraries(list_op_cases PRIVATE hayate_op_table fmt::fmt)

@@ -32,6 +32,15 @@ std::string describe(const Op& op, const Case& inputs) {
   return fmt::format("{}({})", op.name, fmt::join(descriptions, "; "));
 }
 
+std::string shapes_of(const Case& inputs) {
+  std::vector<std::string> shapes;
+  for (const auto& input : inputs) {
+    const std::string shape = fmt::format("{}", fmt::join(input.shape, "x"));
+    if (shapes.empty() || shapes.back() != shape) shapes.push_back(shape);
+  }
+  return fmt::format("{}", fmt::join(shapes, ","));
+}
+
 std::vector<Tensor> make_tensors(const Case& inputs, Device device) {
   std::vector<Tensor> tensors;
   for (const Input& input : inputs) tensors.push_back(make_tensor(input, static_cast<int>(tensors.size()), device));

@@ -53,6 +53,8 @@ inline constexpr std::uint64_t table_seed = 0x1234'5678'9abc;
 
 /// As in `add(float32[2, 3]; float32[3])`. It is the case's key in the fixtures.
 std::string describe(const Op& op, const Case& inputs);
+/// As in `32x784,128x784,128`, for a benchmark's name. A shape that repeats the one before it is left out.
+std::string shapes_of(const Case& inputs);
 std::vector<Tensor> make_tensors(const Case& inputs, Device device);
 
 // For the files that hold the rows.

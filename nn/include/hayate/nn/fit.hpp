@@ -39,6 +39,10 @@ struct History {
   std::vector<EpochResult> epochs;
   std::int64_t steps = 0;
   double train_seconds = 0;  ///< Wall time of the steps and their batches, without validation and on_epoch_end.
+
+  /// The first steps make the optimizer's state, the plans and a GPU's graph, and so take longer than the rest.
+  static constexpr std::int64_t warm_up_steps = 3;
+  double warm_up_seconds = 0;  ///< Their part of train_seconds, if the run is that long.
 };
 
 /// What fit() writes to std::cout.
