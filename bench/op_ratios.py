@@ -50,7 +50,10 @@ def main() -> None:
         print(f"Round {number} of {arguments.rounds}", file=sys.stderr)
         for best, times in (
             (ours, time_hayate(arguments, cases)),
-            (theirs, json.loads(output_of(python, "-m", "peers.torch_ops", str(arguments.seconds), given="\n".join(cases)))),
+            (
+                theirs,
+                json.loads(output_of(python, "-m", "peers.torch_ops", str(arguments.seconds), given="\n".join(cases))),
+            ),
         ):
             best |= {name: min(time, best.get(name, math.inf)) for name, time in times.items()}
 
@@ -59,7 +62,9 @@ def main() -> None:
     for name in sorted(ratios, key=lambda name: ratios[name]):
         print(f"| {name} | {ours[name]:.1f} | {theirs[name]:.1f} | {ratios[name]:.2f}x |")
     behind = sum(ratio < 1 for ratio in ratios.values())
-    print(f"\nGeometric mean {statistics.geometric_mean(ratios.values()):.2f}x; {behind} of {len(ratios)} are under 1x.")
+    print(
+        f"\nGeometric mean {statistics.geometric_mean(ratios.values()):.2f}x; {behind} of {len(ratios)} are under 1x."
+    )
 
 
 if __name__ == "__main__":

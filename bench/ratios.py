@@ -67,7 +67,11 @@ def shortlist(times: Times, entrants: list[Entrant]) -> list[Entrant]:
 
 
 def compete(
-    rows: dict[str, Row], peers: dict[str, Peer], arguments: argparse.Namespace, deadline: float, results: dict[str, Times]
+    rows: dict[str, Row],
+    peers: dict[str, Peer],
+    arguments: argparse.Namespace,
+    deadline: float,
+    results: dict[str, Times],
 ) -> int:
     """Fills in `results`, and says how many rounds were whole. No row, and no peer's run, starts after the deadline."""
     hayate, modes, rounds = Hayate(arguments.bin), arguments.modes, int(arguments.rounds)
@@ -145,7 +149,9 @@ def main(scratch: Path) -> int:
     finally:
         if arguments.json:
             versions = {name: peer.version for name, peer in peers.items()}
-            arguments.json.write_text(json.dumps(records(results, headline_modes, arguments.device, versions, obstacles)))
+            arguments.json.write_text(
+                json.dumps(records(results, headline_modes, arguments.device, versions, obstacles))
+            )
     if arguments.json:
         return 0
 

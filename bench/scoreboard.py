@@ -59,7 +59,9 @@ def _ratio(slower: float | None, faster: float | None) -> str:
 
 def _peer_cell(times: Times, peer: str, row: Row) -> str:
     def notes(mode: str) -> list[str]:
-        return [mode] + ["deterministic"] * row.workload.deterministic + ["one run"] * (len(times.runs(peer, mode)) == 1)
+        return (
+            [mode] + ["deterministic"] * row.workload.deterministic + ["one run"] * (len(times.runs(peer, mode)) == 1)
+        )
 
     best = [f"{_milliseconds(step_ms)} ({', '.join(notes(mode))})" for mode, step_ms in times.medians(peer).items()][:1]
     return ", ".join(best + [f"{mode} {FAILED}" for contender, mode in sorted(times.failed) if contender == peer])
@@ -95,7 +97,11 @@ def ratio_table(
 
 
 def records(
-    results: dict[str, Times], headline_modes: dict[str, str], device: str, versions: dict[str, str], obstacles: dict[str, str]
+    results: dict[str, Times],
+    headline_modes: dict[str, str],
+    device: str,
+    versions: dict[str, str],
+    obstacles: dict[str, str],
 ) -> list[dict[str, object]]:
     """Each contender's runs in its best mode, or why it has none, as hayate_compare reads them."""
 

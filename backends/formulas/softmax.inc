@@ -1,4 +1,4 @@
-// Cross-entropy, for every backend. A row's greatest logit has been subtracted from it, and `sum` is of the
+// Softmax and cross-entropy, for every backend. A row's greatest logit has been subtracted from it, and `sum` is of the
 // exponentials of what is left. The shift is never added back, so large logits lose nothing.
 //
 // The includer picks the namespace, and provides <cmath>, <limits>, and HAYATE_FORMULA as its functions' qualifiers.
@@ -12,6 +12,12 @@ HAYATE_FORMULA T cross_entropy_of(T shifted_logit, T sum) {
 template <class T>
 HAYATE_FORMULA T cross_entropy_slope(T term, T sum, bool is_label) {
   return term / sum - (is_label ? 1 : 0);
+}
+
+/// The gradient of a logit whose softmax is `y`. `total` is the row's sum of gradient * y.
+template <class T>
+HAYATE_FORMULA T softmax_slope(T y, T gradient, T total) {
+  return y * (gradient - total);
 }
 
 template <class T>

@@ -36,7 +36,9 @@ Markup bars_of(const std::vector<Bar>& bars) {
   for (double top = 0; const Bar& bar : bars) {
     constexpr std::size_t characters = 54;
     const std::string note = shortened(bar.note, 36);
-    Markup row(R"(<title>{}: {}</title><text y="13">{}</text><text x="{}" y="13" class="end soft">{}</text>)", bar.tooltip.empty() ? bar.label : bar.tooltip, bar.note, shortened(bar.label, characters - note.size()), width, note);
+    Markup row(R"(<title>{}: {}</title><text y="13">{}</text><text x="{}" y="13" class="end soft">{}</text>)",
+               bar.tooltip.empty() ? bar.label : bar.tooltip, bar.note, shortened(bar.label, characters - note.size()),
+               width, note);
     if (bar.value > 0) {
       row += Markup(R"(<rect y="18" width="{:.1f}" height="11" rx="2" class="{}{}"/>)", std::max(x(bar.value), 2.0),
                     class_of(bar.colour), bar.is_estimate ? " estimate" : "");
@@ -129,8 +131,7 @@ class Plot {
       dots += Markup(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3.5" class="{}"><title>{:g}: {}</title></circle>)",
                      x_.place(x), y_.place(y), class_of(line.colour), x, figure(y));
     }
-    return Markup(R"(<polyline points="{}" class="line {} {}"/>{})", path, class_of(line.colour),
-                  line.style, dots);
+    return Markup(R"(<polyline points="{}" class="line {} {}"/>{})", path, class_of(line.colour), line.style, dots);
   }
 
   [[nodiscard]] Markup mark(Point crossing) const {

@@ -23,7 +23,7 @@ bool is_one_piece(const ChainRunner::Tile& tile, Index row_stride, Index column_
 
 }  // namespace
 
-ChainProgram::ChainProgram(const planner::Chain& chain)
+ChainProgram::ChainProgram(const planner::Chain& chain, bool is_alone)
     : shape_(chain.shape),
       planes_(shape_.product(0, shape_.rank() - 2)),
       rows_(shape_.rank() >= 2 ? shape_[shape_.rank() - 2] : 1),
@@ -39,9 +39,22 @@ ChainProgram::ChainProgram(const planner::Chain& chain)
     (step.is_same ? once_ : each_tile_).push_back(step);
     widest = std::max(widest, step.element_bytes);
     cycles_per_element_ += cycles_of(instruction);
+  }  // A broadcast or a copy can be loaded straight into its place.
+  if (each_tile_.size() == 2 && each_tile_[0].op == Op::input && each_tile_[0].store < 0 &&
+      each_tile_[1].op == Op::cast && each_tile_[1].dtype == each_tile_[0].dtype &&
+      each_tile_[1].operands[0] == each_tile_[0].result) {
+    each_tile_[0].store = each_tile_[1].store;
+    each_tile_.pop_back();
   }
-  // Long enough to hide the cost of a call, and short enough to leave most of L1 to a product.
-  constexpr Index longest_tile = 512;
+
+  // Long enough to hide the cost of a call, and short enough to stay in L1, or to leave most of that to a product. Few
+  // elements make short tiles, for threads to share.
+  constexpr Index most_bytes_alone = 24 << 10;
+  // One loop keeps all its streams from memory going by itself. Several loops would each leave the others' idle.
+  const auto loops = std::ranges::count_if(each_tile_, [](const Step& step) { return step.loop != nullptr; });
+  prefetches_ = is_alone && loops > 1 && shape_.numel() >= 1 << 18;
+  Index longest_tile = is_alone && !prefetches_ && shape_.numel() > 16'384 ? 2048 : 512;
+  while (longest_tile > 512 && longest_tile * chain.registers * widest > most_bytes_alone) longest_tile /= 2;
   constexpr Index whole_lines = cache_line;
   const Index fitting = static_cast<Index>(register_bytes) / (chain.registers * widest) / whole_lines * whole_lines;
   tile_elements_ = std::min(longest_tile, fitting);
@@ -86,6 +99,10 @@ void ChainRunner::run(const Tile& tile) {
       result = load(step, tile, out);
     } else {
       generate(step, tile, out);
+    }
+    if (program_.prefetches_ && result != home_of(step)) {
+      const Index bytes = rows * columns * step.element_bytes;
+      prefetch(static_cast<const std::byte*>(result) + 2 * bytes, bytes);
     }
     registers_[step.result] = result;
     if (stored != nullptr && result != destination) {
@@ -157,12 +174,13 @@ void ChainRunner::generate(const Step& step, const Tile& tile, std::byte* out) c
 
 void add_tasks(const planner::Chain& chain, TaskBuilder& tasks) {
   if (chain.shape.numel() == 0) return;
-  const ChainProgram program(chain);
+  const ChainProgram program(chain, true);
   // A transposing tile is nearly square, so that it uses all of each cache line that it reads.
-  constexpr Index transposing_columns = 32;
+  const Index transposing_columns = program.tile_elements() > 512 ? 64 : 32;
   const Index columns =
       std::min(program.columns(), program.transposes() ? transposing_columns : program.tile_elements());
-  const Index rows = program.tile_elements() / columns;
+  // A long row goes alone, so that what is broadcast down the rows can be read where it lies.
+  const Index rows = columns >= 512 ? 1 : program.tile_elements() / columns;
   const Index across = divide_up(program.columns(), columns);
   const Index down = divide_up(program.rows(), rows);
   const Index tiles = program.planes() * down * across;

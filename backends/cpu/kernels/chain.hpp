@@ -13,7 +13,8 @@ namespace hayate::cpu {
 /// A chain with its loops looked up, seen as [planes, rows, columns].
 class ChainProgram {
  public:
-  explicit ChainProgram(const planner::Chain& chain);
+  /// One that `is_alone` follows no product, and has L1 to itself.
+  explicit ChainProgram(const planner::Chain& chain, bool is_alone = false);
 
   [[nodiscard]] Index planes() const { return planes_; }
   [[nodiscard]] Index rows() const { return rows_; }
@@ -47,6 +48,7 @@ class ChainProgram {
   Index tile_elements_ = 0;
   Index register_stride_ = 0;
   double cycles_per_element_ = 0;
+  bool prefetches_ = false;
   std::vector<Access> accesses_;
   std::vector<Step> once_;
   std::vector<Step> each_tile_;

@@ -107,9 +107,25 @@ HWY_INLINE void copy_row(T* HWY_RESTRICT to, const T* from, Index count) {
 }
 
 template <class T>
+HWY_INLINE void fill_row(T* to, T value, Index count) {
+  const hn::ScalableTag<T> tag;
+  constexpr Index step = hn::MaxLanes(tag);
+  if (count < step) {
+    std::fill_n(to, count, value);
+    return;
+  }
+  for (Index i = 0; i + step < count; i += step) hn::StoreU(hn::Set(tag, value), tag, to + i);
+  hn::StoreU(hn::Set(tag, value), tag, to + count - step);
+}
+
+template <class T>
 void move_block(void* destination, Index to_stride, const void* source, Index row_stride, Index column_stride,
                 Index rows, Index columns) {
   if (std::is_same_v<T, float> && row_stride == 1 && column_stride > 1 && std::min(rows, columns) > lanes / 2) {
+    // The processor cannot follow so many lines at once, and the next block goes on along each of them.
+    for (Index i = 0; i < columns && column_stride > rows; ++i) {
+      prefetch(static_cast<const T*>(source) + i * column_stride + rows, rows * Index{sizeof(T)});
+    }
     return transpose_block(static_cast<const float*>(source), column_stride, static_cast<float*>(destination),
                            to_stride, rows, columns);
   }
@@ -127,7 +143,7 @@ void move_block(void* destination, Index to_stride, const void* source, Index ro
     if (column_stride == 1) {
       copy_row(to, from, columns);
     } else if (column_stride == 0) {
-      for (Index i = 0; i < columns; ++i) to[i] = *from;
+      fill_row(to, *from, columns);
     } else {
       for (Index i = 0; i < columns; ++i) to[i] = from[i * column_stride];
     }

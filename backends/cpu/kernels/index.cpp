@@ -38,6 +38,42 @@ void prefetch_slice(const Extent& extent, const T* plane, Index place) {
   __builtin_prefetch(slice + bytes - 1);
 }
 
+// What a look through the index shows, so that the planes of single elements need not each check it.
+struct Pattern {
+  Pattern(const Extent& extent, const Index* index) {
+    for (Index i = 0; i < extent.count; ++i) {
+      is_inside = is_inside && index[i] >= 0 && index[i] < extent.size;
+      is_one_run = is_inside && is_one_run && index[i] == index[0] + i;
+    }
+  }
+
+  bool is_inside = true;
+  bool is_one_run = true;
+};
+
+template <class T>
+void select_columns(const Extent& extent, const T* whole, const Index* index, T* __restrict picked, Range planes) {
+  for (Index plane = planes.begin; plane < planes.end; ++plane) {
+    const T* from = whole + plane * extent.size;
+    T* to = picked + plane * extent.count;
+    for (Index i = 0, count = extent.count; i < count; ++i) to[i] = from[index[i]];
+  }
+}
+
+template <class T>
+void add_into_columns(const Extent& extent, T* __restrict whole, const Index* index, const T* picked, Range planes,
+                      bool is_one_run) {
+  for (Index plane = planes.begin; plane < planes.end; ++plane) {
+    const T* from = picked + plane * extent.count;
+    T* to = whole + plane * extent.size;
+    const Range run = is_one_run && extent.count > 0 ? Range{index[0], index[0] + extent.count} : Range{};
+    std::fill(to, to + run.begin, T{});
+    std::copy_n(from, run.size(), to + run.begin);
+    std::fill(to + run.end, to + extent.size, T{});
+    for (Index i = run.size(), count = extent.count; i < count; ++i) to[index[i]] += from[i];
+  }
+}
+
 template <class T>
 void select(const Extent& extent, const T* whole, const Index* index, T* picked, Range share, const Frame& frame) {
   constexpr Index ahead = 8;
@@ -96,12 +132,18 @@ void add_index_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) {
   with_storage_type(output.dtype, [&]<class T>(T) {
     const auto run = [=, in = primitive.inputs[0].storage, index = primitive.inputs[1].storage, out = output.storage](
                          const Frame& frame, Part part) {
-      if (selects) {
-        const Index start = has_start ? frame.scalars(first_scalar)->integer() : 0;
-        select(extent, frame.at<T>(in), frame.at<Index>(index) + start, frame.at<T>(out), part.of(slices), frame);
-      } else {
-        add_into(extent, frame.at<T>(out), frame.at<Index>(index), frame.at<T>(in), part.of(slices), frame);
+      const Index* places =
+          frame.at<Index>(index) + (selects && has_start ? frame.scalars(first_scalar)->integer() : 0);
+      // Every part sees the same index, so all take the same way.
+      if (extent.inner == 1 && extent.outer >= 8) {
+        if (const Pattern pattern(extent, places); pattern.is_inside) {
+          const Range planes = part.of(extent.outer);
+          if (selects) return select_columns(extent, frame.at<T>(in), places, frame.at<T>(out), planes);
+          return add_into_columns(extent, frame.at<T>(out), places, frame.at<T>(in), planes, pattern.is_one_run);
+        }
       }
+      if (selects) return select(extent, frame.at<T>(in), places, frame.at<T>(out), part.of(slices), frame);
+      add_into(extent, frame.at<T>(out), places, frame.at<T>(in), part.of(slices), frame);
     };
     tasks.add({cycles, slices}, run).fault = FaultRole::raises;
   });

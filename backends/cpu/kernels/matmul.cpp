@@ -4,8 +4,8 @@
 
 #include "cpu/instruction_set.hpp"
 #include "cpu/kernels/kernels.hpp"
-#include "cpu/kernels/library_product.hpp"
 #include "cpu/kernels/panel_product.hpp"
+#include "cpu/kernels/plain_product.hpp"
 
 namespace hayate::cpu {
 namespace {
@@ -20,22 +20,28 @@ double multiplications(const MatrixView& a, const MatrixView& b) {
          static_cast<double>(round_up(b.columns(), strip));
 }
 
-bool is_for_library(const planner::Product& product, const MatrixView& a, const MatrixView& b) {
-  if (product.a.dtype == float64) return true;
-  const auto* result = std::get_if<planner::Operand>(&product.sink);
-  return result != nullptr && !planner::is_in_panels(result->layout) && !a.in_panels && !b.in_panels &&
-         std::min({a.rows(), a.columns(), b.columns()}) >= large_side;
+ProductShape shape_of(const MatrixView& a, const MatrixView& b) {
+  return {a.rows(), b.columns(), a.columns(), a.transposed, b.transposed};
 }
 
-void add_library_product(const planner::Product& product, const MatrixView& a, const MatrixView& b,
-                         TaskBuilder& tasks) {
-  const ProductShape shape{a.rows(), b.columns(), a.columns(), a.transposed, b.transposed};
+bool is_plain(const planner::Product& product, const MatrixView& a, const MatrixView& b) {
+  if (product.a.dtype == float64) return true;
+  const auto* result = std::get_if<planner::Operand>(&product.sink);
+  if (result == nullptr || planner::is_in_panels(result->layout) || a.in_panels || b.in_panels) return false;
+  return shape_of(a, b).is_rows_by_vector() || std::min({a.rows(), a.columns(), b.columns()}) >= large_side;
+}
+
+void add_plain_product(const planner::Product& product, const MatrixView& a, const MatrixView& b, TaskBuilder& tasks) {
+  const ProductShape shape = shape_of(a, b);
   const StorageId left = a.storage;
   const StorageId right = b.storage;
   const StorageId out = std::get<planner::Operand>(product.sink).storage;
-  if (product.a.dtype == float64) {
-    tasks.add(tasks.parts_for({multiplications(a, b) / 4, shape.rows}), [=](const Frame& frame, Part part) {
-      eigen_product(shape, frame.at<double>(left), frame.at<double>(right), frame.at<double>(out), part.of(shape.rows));
+  if (product.a.dtype == float64 || shape.is_rows_by_vector()) {
+    const double cycles = multiplications(a, b) / multiplications_per_cycle * 2;
+    planner::with_real_type(product.a.dtype, [&]<class T>(T) {
+      tasks.add(tasks.parts_for({cycles, shape.rows}), [=](const Frame& frame, Part part) {
+        plain_product(shape, frame.at<T>(left), frame.at<T>(right), frame.at<T>(out), part.of(shape.rows));
+      });
     });
   } else {
     tasks
@@ -125,8 +131,8 @@ void add_panel_product(const planner::Product& product, const MatrixView& a, con
 void add_tasks(const planner::Product& product, TaskBuilder& tasks) {
   const MatrixView a(product.a, product.transpose_a);
   const MatrixView b(product.b, product.transpose_b);
-  if (is_for_library(product, a, b)) {
-    add_library_product(product, a, b, tasks);
+  if (is_plain(product, a, b)) {
+    add_plain_product(product, a, b, tasks);
   } else if (is_computed_transposed(product, b)) {
     add_panel_product(product, b.flipped(), a.flipped(), tasks);
   } else {

@@ -11,7 +11,7 @@
 
 #include "cpu/instruction_set.hpp"
 #include "cpu/kernels/conv.hpp"
-#include "cpu/kernels/library_product.hpp"
+#include "cpu/kernels/plain_product.hpp"
 #include "hayate/error.hpp"
 
 namespace hayate::cpu {

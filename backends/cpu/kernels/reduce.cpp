@@ -38,12 +38,46 @@ HWY_INLINE void fold_rows(const T* in, Index rows, Index stride, Index columns, 
   }
 }
 
+// Of whole rows of `width`, with the totals in registers to the end, which compilers do not manage.
+template <Op op>
+HWY_INLINE Total<op, float> fold_floats(const float* in, Index rows) {
+  using Sum = Total<op, float>;
+  const hn::ScalableTag<Sum> tag;
+  constexpr Index step = hn::MaxLanes(tag);
+  const auto merge = [](auto a, auto b) HWY_ATTR {
+    if constexpr (op == Op::add) return hn::Add(a, b);
+    if constexpr (op != Op::add) return op == Op::maximum ? hn::Max(a, b) : hn::Min(a, b);
+  };
+  constexpr int chains = 4;
+  hn::Vec<decltype(tag)> totals[chains];
+  for (auto& total : totals) total = hn::Set(tag, identity<op, Sum>());
+  auto has_nan = hn::FirstN(tag, 0);
+  for (const float* end = in + rows * width; in < end; in += chains * step) {
+    HAYATE_UNROLL
+    for (int i = 0; i < chains; ++i) {
+      const auto next = hn::LoadU(hn::Rebind<float, decltype(tag)>{}, in + i * step);
+      if constexpr (op == Op::add) {
+        totals[i] = merge(totals[i], hn::PromoteTo(tag, next));
+      } else {
+        totals[i] = merge(totals[i], next);
+        has_nan = hn::Or(has_nan, hn::IsNaN(next));
+      }
+    }
+  }
+  const auto all = merge(merge(totals[0], totals[1]), merge(totals[2], totals[3]));
+  if constexpr (op == Op::add) return hn::GetLane(hn::SumOfLanes(tag, all));
+  if (!hn::AllFalse(tag, has_nan)) return std::numeric_limits<Sum>::quiet_NaN();
+  return hn::GetLane(op == Op::maximum ? hn::MaxOfLanes(tag, all) : hn::MinOfLanes(tag, all));
+}
+
 template <Op op, class T>
 HWY_INLINE Total<op, T> fold_line(const T* in, Index count) {
   using Sum = Total<op, T>;
   Sum total = identity<op, Sum>();
   const Index rows = count / width;
-  if (rows > 0) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (rows > 0) total = fold_floats<op>(in, rows);
+  } else if (rows > 0) {
     Sum totals[width];
     fold_rows<op>(in, rows, width, width, totals);
     HAYATE_UNROLL
@@ -112,25 +146,32 @@ void locate(const Extent& extent, const T* in, std::int64_t* out, Range share) {
       return;
     }
   }
-  for (Index result = share.begin; result < share.end; ++result) {
-    const T* line = inner == 1 ? in + result * count : in + result / inner * count * inner + result % inner;
-    T best = line[0];
-    Index place = 0;
-    for (Index i = 1; i < count; ++i) {
-      const T next = line[i * inner];
-      const bool is_better = displaces<op>(next, best);
-      best = is_better ? next : best;
-      place = is_better ? i : place;
+  for (Index span = share.begin; span < share.end; ++span) {
+    const Index plane = span / extent.spans();
+    const Index column = span % extent.spans() * width;
+    const Index columns = std::min(width, inner - column);
+    const T* row = in + plane * count * inner + column;
+    T best[width];
+    std::int32_t places[width]{};
+    std::copy_n(row, columns, best);
+    for (std::int32_t place = 1; place < count; ++place) {
+      row += inner;
+      for (Index i = 0; i < columns; ++i) {
+        const bool is_better = displaces<op>(row[i], best[i]);
+        best[i] = is_better ? row[i] : best[i];
+        places[i] = is_better ? place : places[i];
+      }
     }
-    out[result] = place;
+    std::copy_n(places, columns, out + plane * inner + column);
   }
 }
 
 template <Op op, class T>
 void add_locate(const Extent& extent, StorageId in, StorageId out, TaskBuilder& tasks) {
   const Index results = extent.outer * extent.inner;
-  tasks.add({2.0 * static_cast<double>(results * extent.count), results}, [=](const Frame& frame, Part part) {
-    locate<op>(extent, frame.at<T>(in), frame.at<std::int64_t>(out), part.of(results));
+  const Index spans = extent.outer * extent.spans();
+  tasks.add({2.0 * static_cast<double>(results * extent.count), spans}, [=](const Frame& frame, Part part) {
+    locate<op>(extent, frame.at<T>(in), frame.at<std::int64_t>(out), part.of(spans));
   });
 }
 

@@ -71,8 +71,28 @@ HWY_INLINE void rescale(const double* x, double* out, Index count, double shift,
 }
 
 template <class T>
+void run_gradients(const planner::Primitive& primitive, Index classes, const Frame& frame, Range rows) {
+  constexpr Index width = 2 * lanes;
+  for (Index row = rows.begin; row < rows.end; ++row) {
+    const T* y = frame.at<T>(primitive.inputs[0].storage) + row * classes;
+    const T* g = frame.at<T>(primitive.inputs[1].storage) + row * classes;
+    T* HWY_RESTRICT out = frame.at<T>(primitive.output.storage) + row * classes;
+    double totals[width]{};
+    double total = 0;
+    const Index whole = classes / width * width;
+    for (Index first = 0; first < whole; first += width) {
+      for (Index i = 0; i < width; ++i) totals[i] += g[first + i] * y[first + i];
+    }
+    for (Index i = 0; i < std::min(whole, width); ++i) total += totals[i];
+    for (Index i = whole; i < classes; ++i) total += g[i] * y[i];
+    for (Index i = 0; i < classes; ++i) out[i] = softmax_slope(y[i], g[i], static_cast<T>(total));
+  }
+}
+
+template <class T>
 void run_rows(const planner::Primitive& primitive, Index classes, const Frame& frame, Range rows) {
   const Op op = primitive.node.op;
+  if (op == Op::softmax_backward) return run_gradients<T>(primitive, classes, frame, rows);
   const std::vector<planner::Operand>& inputs = primitive.inputs;
   const T* logits = frame.at<T>(inputs[0].storage);
   const Index* labels = inputs.size() > 1 ? frame.at<Index>(inputs[1].storage) : nullptr;
@@ -122,7 +142,7 @@ void add_softmax_tasks(const planner::Primitive& primitive, TaskBuilder& tasks) 
   auto* run = primitive.node.dtype == float32 ? HAYATE_DISPATCH(run_rows<float>) : HAYATE_DISPATCH(run_rows<double>);
   Task& task = tasks.add({static_cast<double>(rows * (60 + classes)), rows},
                          [=](const Frame& frame, Part part) { run(primitive, classes, frame, part.of(rows)); });
-  if (primitive.inputs.size() > 1) task.fault = FaultRole::raises;
+  if (primitive.inputs.size() > 1 && primitive.node.op != Op::softmax_backward) task.fault = FaultRole::raises;
 }
 
 }  // namespace hayate::cpu

@@ -18,6 +18,7 @@ struct SoftmaxTask {
     const Index member = threadIdx.x % group;
     const Index end = row < rows ? classes : 0;  // Spare threads still take part in the exchanges.
     const T* x = block.at<T>(logits) + row * end;
+    if (op == Op::softmax_backward) return write_gradient(block, row * end, member, end, x);
 
     T shift = identity<Op::maximum, T>();
     for (Index i = member; i < end; i += group) shift = binary<Op::maximum>(shift, x[i]);
@@ -50,6 +51,17 @@ struct SoftmaxTask {
     }
   }
 
+  template <class T>
+  __device__ void write_gradient(const Block& block, Index first, Index member, Index end, const T* y) const {
+    const T* g = block.at<T>(gradient) + first;
+    double total = 0;
+    HAYATE_ROLLED
+    for (Index i = member; i < end; i += group) total += g[i] * y[i];
+    const auto sum = static_cast<T>(across_group(total, group, [](double a, double b) { return a + b; }));
+    HAYATE_ROLLED
+    for (Index i = member; i < end; i += group) block.at<T>(out)[first + i] = softmax_slope(y[i], g[i], sum);
+  }
+
   Op op;
   DType dtype;
   StorageId logits;
@@ -68,9 +80,10 @@ inline void add_softmax_task(const planner::Primitive& primitive, TaskBuilder& t
   const Shape& shape = primitive.inputs[0].shape;
   const Index rows = shape.product(0, shape.rank() - 1);
   const Index classes = shape.rank() == 0 ? 1 : shape[shape.rank() - 1];
-  const SoftmaxTask task{primitive.node.op, primitive.node.dtype,     input(0), input(1),
-                         input(2),          primitive.output.storage, rows,     classes,
-                         group_for(classes)};
+  SoftmaxTask task{primitive.node.op, primitive.node.dtype,     input(0), input(1),
+                   input(2),          primitive.output.storage, rows,     classes,
+                   group_for(classes)};
+  if (task.op == Op::softmax_backward) std::swap(task.labels, task.gradient);
   Task& added = tasks.add(task, divide_up(rows, threads_per_block / task.group));
   if (task.labels != no_storage) added.fault = planner::FaultRole::raises;
 }

@@ -67,6 +67,12 @@ Tensor adaptive_avg_pool2d(const Tensor& input, Size2d size) {
     const Shape shape{x.size(0), x.size(1), size.height, size.width};
     check_shape(op, shape);
     if (shape == x.shape()) return x.clone();
+    // Reordering a user's own images for the pool would take several times as long as their means do.
+    const Value& value = value_of(x);
+    if (shape.product(2, 4) == 1 && value.pending_on() == nullptr &&
+        value.storage().layout == backend::Layout::row_major) {
+      return x.mean({2, 3}, true);
+    }
     return average(x, shape, {.rows = {}, .columns = {}, .averaging = backend::Averaging::adaptive});
   });
 }

@@ -92,12 +92,19 @@ Tensor randperm(std::int64_t n) {
   return randperm(n, draw.seed, draw.number);
 }
 
-// Fisher and Yates's shuffle. A remainder of 64 bits by at most 2^31 is biased by under 2^-33.
+// Fisher and Yates's shuffle. A fraction of 64 bits times at most 2^31 is biased by under 2^-33.
 Tensor randperm(std::int64_t n, std::uint64_t seed, std::uint64_t draw) {
   check_shape("randperm", {n});
   std::vector<std::int64_t> order(static_cast<std::size_t>(n));
   std::iota(order.begin(), order.end(), 0);
-  for (std::uint32_t i = 1; i < order.size(); ++i) std::swap(order[i], order[random_bits({seed, draw}, i) % (i + 1)]);
+  const auto place = [&](std::uint64_t i, std::uint64_t high, std::uint64_t low) {
+    if (i < order.size()) std::swap(order[i], order[(high * (i + 1) + (low * (i + 1) >> 32)) >> 32]);
+  };
+  for (std::uint32_t i = 0; i < order.size(); i += 2) {
+    const auto block = philox<std::uint32_t>(i, 0, draw, seed);
+    place(i, block.w0, block.w1);
+    place(i + 1, block.w2, block.w3);
+  }
   return tensor(std::move(order));
 }
 

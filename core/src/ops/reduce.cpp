@@ -109,9 +109,17 @@ Tensor Tensor::var(const Dims& dims, VarianceOptions options) const {
   check_floating("var", *this);
   const Reduction reduction("var", *this, dims, options.keepdim);
   // Centring twice removes the first mean's rounding error, which matters when the mean dwarfs the spread.
-  const Tensor rough = *this - detach().mean(dims, true);
-  const Tensor centred = rough - rough.mean(dims, true);
-  return total(reduction, centred * centred) / std::max<std::int64_t>(reduction.count() - options.correction, 0);
+  const Tensor rough = detach() - detach().mean(dims, true);
+  const Tensor rest = rough.mean(dims, true);
+  const Tensor centred = rough - rest;
+  const std::int64_t freedom = std::max<std::int64_t>(reduction.count() - options.correction, 0);
+  Tensor result = total(reduction, centred * centred) / freedom;
+  if (wants_gradient(*this)) {
+    attach_gradient(result, {this}, [=](const Tensor& gradient) {
+      return (rough - rest) * (gradient.reshape(rest.shape()) * 2 / freedom);
+    });
+  }
+  return result;
 }
 
 Tensor Tensor::amax(const Dims& dims, bool keepdim) const { return extremum("amax", Op::amax, *this, dims, keepdim); }

@@ -12,22 +12,27 @@ using namespace detail;
 
 namespace {
 
-Tensor along_last(Op op, const Tensor& x) {
-  Tensor result = record(op, {x}, x.shape(), x.dtype());
-  if (wants_gradient(x)) {
-    attach_gradient(result, {&x}, [op, y = result.detach()](const Tensor& g) {
-      if (op == Op::softmax) return y * (g - (g * y).sum(-1, true));
-      const Tensor total = g.sum(-1, true);
-      return g - exp(y) * total;
-    });
-  }
-  return result;
+// The primitives take rows. Along another dimension, reductions over it are faster than two transposes.
+Tensor across_rows(Op op, const Tensor& x, int dim) {
+  const Tensor shifted = x - x.amax(dim, true);
+  const Tensor terms = exp(shifted);
+  const Tensor total = terms.sum(dim, true);
+  return op == Op::softmax ? terms / total : shifted - log(total);
 }
 
 Tensor along(Op op, const Tensor& x, int dim) {
   check_floating(name_of(op), x);
-  if (checked_dim(name_of(op), dim, x.shape()) >= x.dim() - 1) return along_last(op, x);
-  return along_last(op, x.transpose(dim, -1)).transpose(dim, -1);
+  const bool is_last = checked_dim(name_of(op), dim, x.shape()) >= x.dim() - 1 || x.numel() == 0;
+  Tensor result = is_last ? record(op, {x}, x.shape(), x.dtype()) : across_rows(op, x.detach(), dim);
+  if (wants_gradient(x)) {
+    attach_gradient(result, {&x}, [=, y = result.detach()](const Tensor& g) {
+      if (op == Op::softmax && is_last) return record(Op::softmax_backward, {y, g}, y.shape(), y.dtype());
+      if (op == Op::softmax) return y * (g - (g * y).sum(dim, true));
+      const Tensor total = g.sum(dim, true);
+      return g - exp(y) * total;
+    });
+  }
+  return result;
 }
 
 Tensor against_probabilities(const Tensor& logits, const Tensor& probabilities, int class_dim) {

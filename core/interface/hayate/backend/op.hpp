@@ -47,9 +47,10 @@ namespace hayate::backend {
   X(amin, reduce)                                                                                                     \
   X(argmax, reduce)                                                                                                   \
   X(argmin, reduce)                                                                                                   \
-  X(index_select, index) /* x, index {dim, whether the index has a start} <start> */                                  \
-  X(index_add, index)    /* slices, index {dim}: their sums, in zeros */                                              \
-  X(softmax, softmax)    /* x, along its last dimension */                                                            \
+  X(index_select, index)       /* x, index {dim, whether the index has a start} <start> */                            \
+  X(index_add, index)          /* slices, index {dim}: their sums, in zeros */                                        \
+  X(softmax, softmax)          /* x, along its last dimension */                                                      \
+  X(softmax_backward, softmax) /* softmax's result, gradient */                                                       \
   X(log_softmax, softmax)                                                                                             \
   X(cross_entropy, softmax)          /* logits [batch, classes], labels [batch] */                                    \
   X(cross_entropy_backward, softmax) /* logits, labels, gradient [batch] */                                           \

@@ -1,4 +1,4 @@
-// Products by other libraries, on row-major matrices.
+// Products of row-major matrices, with nothing fused.
 #pragma once
 
 #include "cpu/task.hpp"
@@ -7,6 +7,8 @@ namespace hayate::cpu {
 
 /// c[rows, columns] = a b, where each operand is stored transposed if its flag says so.
 struct ProductShape {
+  [[nodiscard]] bool is_rows_by_vector() const { return columns == 1 && !transpose_a; }
+
   Index rows;
   Index columns;
   Index inner;
@@ -18,6 +20,8 @@ struct ProductShape {
 void onednn_product(const ProductShape& shape, const float* a, const float* b, float* c, int threads);
 
 /// Only `rows` of c, on the calling thread.
-void eigen_product(const ProductShape& shape, const double* a, const double* b, double* c, Range rows);
+void plain_product(const ProductShape& shape, const double* a, const double* b, double* c, Range rows);
+/// The same, of rows by a vector only.
+void plain_product(const ProductShape& shape, const float* a, const float* b, float* c, Range rows);
 
 }  // namespace hayate::cpu
