@@ -134,7 +134,8 @@ void train_and_report(const Flags& flags, const Recipe& recipe, const TrainFunct
       .fit_options = {.epochs = flags.epochs,
                       .steps = flags.steps,
                       .batch_size = flags.batch_size,
-                      .validation = data.test},
+                      .validation = data.test,
+                      .time_warm_up = true},
   };
   std::vector<hy::nn::NamedTensor> state;  // Handles to the model's slots, which outlive the model.
   job.move_to_device = [&](hy::nn::Module& model) {

@@ -130,7 +130,7 @@ History fit(Module& model, const datasets::Dataset& data, Optimizer& optimizer, 
       has_updated = has_updated || std::ranges::any_of(optimizer.parameters(), &Tensor::has_grad);
       recorded.step = ++history.steps;
       take_step(optimizer, std::move(recorded), options);
-      if (history.steps == History::warm_up_steps) {
+      if (options.time_warm_up && history.steps == History::warm_up_steps) {
         synchronize();
         history.warm_up_seconds = history.train_seconds + seconds();
       }

@@ -42,7 +42,7 @@ struct History {
 
   /// The first steps make the optimizer's state, the plans and a GPU's graph, and so take longer than the rest.
   static constexpr std::int64_t warm_up_steps = 3;
-  double warm_up_seconds = 0;  ///< Their part of train_seconds, if the run is that long.
+  double warm_up_seconds = 0;  ///< Their part of train_seconds, if `time_warm_up` is set and the run is that long.
 };
 
 /// What fit() writes to std::cout.
@@ -63,6 +63,7 @@ struct FitOptions {
   std::optional<datasets::Dataset> validation{};  ///< Evaluated after each epoch.
   std::function<void(const StepResult&)> on_step_end{};
   std::function<void(const EpochResult&)> on_epoch_end{};
+  bool time_warm_up = false;  ///< For History::warm_up_seconds. It waits for the device once.
   Verbosity verbosity = Verbosity::progress;
 };
 
