@@ -25,6 +25,7 @@ from workloads import Row
 # A mode whose first run takes this many times as long as the fastest of any peer is not repeated. JAX's small steps
 # vary up to twofold between runs.
 FAR_BEHIND = 2
+INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM)
 
 Entrant = tuple[str, str]  # a peer and one of its modes
 
@@ -168,8 +169,16 @@ def main(scratch: Path) -> int:
     return 0 if has_a_whole_row and not any(times.failed for times in results.values()) else 1
 
 
+def interrupt_once(_number: int, _frame: object) -> None:
+    """Ctrl-C comes from the terminal and again from hayate_compare, and the second must not stop the times' saving."""
+    for number in INTERRUPTIONS:
+        signal.signal(number, lambda _number, _frame: None)
+    raise KeyboardInterrupt
+
+
 if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for interruption in INTERRUPTIONS:
+        signal.signal(interruption, interrupt_once)
     try:
         with tempfile.TemporaryDirectory() as folder:
             sys.exit(main(Path(folder)))

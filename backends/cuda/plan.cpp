@@ -100,9 +100,11 @@ void Plan::bind(const backend::RunArguments& arguments, void* fault_record) cons
 void Plan::launch(const Launch& launch, cudaStream_t stream) const {
   if (launch.call) return launch.call->launch(addresses_, stream);
   const int first_scalar = FrameLayout::first_address + static_cast<int>(addresses_.size());
+  // A library's call may end in a copy or on a stream of its own, where an early start is not defined.
+  const bool follows_library = &launch != launches_.data() && (&launch - 1)->call;
   check(launch_lanes(
             {table_.get(), gpu_.frames.device_frame(), first_scalar, static_cast<int>(frame_.size()), launch.lanes},
-            {launch.blocks, launch.is_heavy, gpu_.starts_early}, stream),
+            {launch.blocks, launch.is_heavy, gpu_.starts_early && !follows_library}, stream),
         "a kernel's launch");
 }
 

@@ -119,7 +119,11 @@ int compare_and_report(const Flags& flags) {
   if (is_interrupted() && machines[0].rows[0].step_ms.empty() && !has_failure(machines[0])) return interrupted_status;
   write_results(flags.out / "results.json", machines);
   write_text(flags.out / "report.html", page_of(machines));
-  if (!peer_figures(machines).source().empty()) write_text(flags.out / "peers.svg", peer_chart_file(machines).source());
+  if (peer_figures(machines).source().empty()) {
+    fs::remove(flags.out / "peers.svg");
+  } else {
+    write_text(flags.out / "peers.svg", peer_chart_file(machines).source());
+  }
   for (const Machine& machine : machines) std::cout << summary_of(machine) << '\n';
   std::cout << "The report is " << (flags.out / "report.html").string() << '\n';
   if (is_interrupted()) return interrupted_status;

@@ -67,8 +67,9 @@ class Trainers {
     for (const json& kernel : report.at("kernels")) row.kernels.push_back({kernel.at("name"), kernel.at("seconds")});
   }
 
+  /// In steps, since a recipe's epochs would be shorter on a smaller data set.
   void run_whole(Row& row) const {
-    const json report = run_trainer(row, {});
+    const json report = run_trainer(row, {"--steps", std::to_string(find_experiment(row.experiment)->whole_steps)});
     row.whole_seconds = report.at("device_start_seconds").get<double>() + report.at("train_seconds").get<double>();
     row.test_accuracy = report.at("test_accuracy");
   }
@@ -115,6 +116,34 @@ void take_runs(const Setup& setup, const std::vector<Run>& runs) {
   }
 }
 
+void add_contenders(const Setup& setup, Words command, const std::string& device, std::vector<Contender>& contenders) {
+  const Scratch scratch;
+  const std::filesystem::path times = scratch / "peers.json";
+  Words flags{"--device", device, "--bin", setup.trainers, "--json", times, "--trainers-only"};
+  flags.insert(flags.end(), {"--data", scratch / "mnist", "--cifar-data", scratch / "cifar", "--workloads"});
+  if (setup.data.mnist.error.empty()) {
+    export_data(setup.data.mnist, scratch / "mnist");
+    flags.emplace_back("mnist_*");
+  }
+  if (setup.data.cifar.error.empty()) {
+    export_data(setup.data.cifar, scratch / "cifar");
+    flags.insert(flags.end(), {"cifar10_cnn", "cifar10_resnet"});
+  }
+  // Before the user's flags, which override them.
+  command.insert(command.begin() + 2, flags.begin(), flags.end());
+
+  const auto keep_finished = [&] {
+    if (std::filesystem::exists(times)) std::ranges::move(read_contenders(times), std::back_inserter(contenders));
+  };
+  try {
+    run(command, std::nullopt);
+  } catch (const std::runtime_error&) {
+    keep_finished();
+    throw;
+  }
+  keep_finished();
+}
+
 bool is_recipe(const Row& row) { return std::ranges::count(row.studies, study::recipe) > 0; }
 
 }  // namespace
@@ -139,34 +168,14 @@ void measure_rows(const Setup& setup, Machine& machine) {
 }
 
 void measure_peers(const Setup& setup, const Words& command, Machine& machine) {
-  const Scratch scratch;
-  Words flags{"--bin", setup.trainers, "--json", scratch / "peers.json", "--trainers-only"};
-  flags.insert(flags.end(), {"--data", scratch / "mnist", "--cifar-data", scratch / "cifar", "--workloads"});
-  for (const Source* source : {&setup.data.mnist, &setup.data.cifar}) {
-    if (!source->error.empty() || is_interrupted()) continue;
-    const bool is_mnist = source == &setup.data.mnist;
-    export_data(*source, scratch / (is_mnist ? "mnist" : "cifar"));
-    const Words workloads = is_mnist ? Words{"mnist_*"} : Words{"cifar10_cnn", "cifar10_resnet"};
-    flags.insert(flags.end(), workloads.begin(), workloads.end());
-  }
-
   // The peers run on the first GPU only.
   for (const std::string device : {"cpu", "cuda"}) {
     if (is_interrupted() || (device == "cuda" && machine.processors.size() == 1)) break;
-    Words whole = command;
-    whole.insert(whole.begin() + 2, {"--device", device});
-    whole.insert(whole.begin() + 2, flags.begin(), flags.end());
-    std::string failure;
     try {
-      run(whole, std::nullopt);
-    } catch (const std::runtime_error& error) {
-      failure = error.what();
-    }
-    if (std::filesystem::exists(scratch / "peers.json")) {
-      std::ranges::move(read_contenders(scratch / "peers.json"), std::back_inserter(machine.contenders));
-      std::filesystem::remove(scratch / "peers.json");
-    } else if (!is_interrupted()) {
-      machine.contenders.push_back({.workload = "all", .device = device, .name = "The peers", .error = failure});
+      add_contenders(setup, command, device, machine.contenders);
+    } catch (const std::exception& error) {
+      if (!is_interrupted())
+        machine.contenders.push_back({.workload = "all", .device = device, .name = "The peers", .error = error.what()});
     }
     setup.save();
   }

@@ -106,7 +106,7 @@ std::string page_of(const Machines& machines) {
 {}{}<h2>Machine and method</h2>
 <p>Each run is one of Hayate's trainers in a process of its own, in float32, with its own batches and augmentation. A
 step's time is the mean over a run, without its first three steps. Runs are repeated in three rounds. A whole run is
-every step of the recipe on the real data set, with the device's start, and without reading files and evaluating. Unless
+as many steps as the recipe takes on its real data set, with the device's start, and without reading files and evaluating. Unless
 it was run, it is extrapolated from the step's time. Speed depends on the data, since the CPU skips its zeros.</p>
 {}</body></html>
 )",

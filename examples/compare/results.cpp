@@ -46,7 +46,7 @@ void check_times(const std::vector<double>& step_ms) {
 void check(const Machine& machine) {
   require(!machine.processors.empty() && machine.processors[0].device == "cpu", "a machine has no CPU");
   for (const Row& row : machine.rows) {
-    require(find_experiment(row.experiment) != nullptr, fmt::format("there is no experiment \"{}\"", row.experiment));
+    require(find_experiment(row.experiment) != nullptr, "there is no experiment " + json(row.experiment).dump());
     const bool is_swept =
         std::ranges::count(row.studies, study::width) + std::ranges::count(row.studies, study::batch_size) > 0;
     require(row.threads > 0 && (!is_swept || (row.width > 0 && row.batch_size > 0)), "a row's sizes are impossible");

@@ -84,7 +84,10 @@ TEST_CASE("the page has both devices, the crossings and the peers") {
 }
 
 TEST_CASE_METHOD(Comparison, "with no GPU the report is whole, and says why") {
-  const Outcome outcome = run("", {"--whole-within", "15", "--name", "Desk"});
+  write_file(out / "peers.svg", "of an earlier comparison");
+  const Outcome outcome =
+      run(R"(case "$*" in *--steps*) ;; *) exit 1 ;; esac)", {"--whole-within", "15", "--name", "Desk"});
+  CHECK_FALSE(fs::exists(out / "peers.svg"));
   CHECK(outcome.status == 0);
   CHECK_THAT(outcome.out, Mentions({"Desk", "No GPU: ", "mnist_mlp: The CPU takes about 18.8 s",
                                     "mnist_cnn: The CPU takes 7.00 s"}));
@@ -117,6 +120,14 @@ TEST_CASE_METHOD(Comparison, "an interruption keeps the finished rows") {
   const std::string earlier = read_file(out / "results.json");
   CHECK(run("kill -INT $PPID; exec sleep 30").status == 130);
   CHECK(read_file(out / "results.json") == earlier);
+}
+
+TEST_CASE_METHOD(Comparison, "peers that fail are shown as such, beside our rows") {
+  const Outcome outcome = run("", {"--peers", "--", "--no-such-flag"});
+  CHECK(outcome.status == 1);
+  CHECK(machine().row_of("mnist_mlp", "cpu") != nullptr);
+  CHECK_THAT(page(), Mentions({"The peers"}));
+  CHECK_FALSE(machine().contenders.at(0).error.empty());
 }
 
 TEST_CASE_METHOD(Comparison, "data that is neither MNIST nor CIFAR is refused before anything runs") {

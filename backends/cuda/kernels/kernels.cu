@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(threads_per_block, (sizeof...(Heavy) > 0 ? 1 :
   TaskEntry entry = lane.first_task;
   copy_description(arguments.table, entry);
 
-  // Only the table has been read so far, which no kernel writes.
+  // Only lanes and descriptions have been read so far, which no kernel writes.
   await_earlier_kernel();
   constexpr unsigned words_per_sector = 4;
   if (const unsigned word = threadIdx.x * words_per_sector; word < static_cast<unsigned>(arguments.frame_words)) {
