@@ -110,7 +110,12 @@ class Fuser {
         for (const NodeId input : graph_[id].operands()) is_read[graph_.root(input)] = true;
       }
     }
-    std::stable_partition(groups.begin(), end, [&](const Group& group) { return !is_delayed[group.front()]; });
+    auto kept = groups.begin();
+    std::vector<Group> delayed;
+    for (auto group = groups.begin(); group != end; ++group) {
+      is_delayed[group->front()] ? delayed.push_back(std::move(*group)) : std::iter_swap(kept++, group);
+    }
+    std::ranges::move(delayed, kept);
   }
 
   // Consecutive kernels on images can pass them on in cache, so a chain that needs none of them goes before them all.
