@@ -7,6 +7,7 @@
 
 #include "hayate/ops/creation.hpp"
 #include "support/catch.hpp"
+#include "support/sanitizers.hpp"
 #include "support/scoped.hpp"
 
 namespace hayate::test {
@@ -49,6 +50,7 @@ Tensor Trial::indices(std::int64_t count, std::int64_t bound) {
 }
 
 void for_each_trial(int count, const std::function<void(Trial&)>& body) {
+  if (is_sanitized) count = std::min(count, std::max(count / 3, 6));
   for (int number = 0; number < count; ++number) {
     const int threads = 1 + number % 3;
     INFO("trial " << number << " on " << threads << " threads");
