@@ -42,6 +42,12 @@ class CpuTarget final : public planner::Target {
     return dtype == float32 && prefers_sparse_gradient(conv, nonzeros, allows_winograd_);
   }
 
+  // A short plane would not fill the vectors.
+  [[nodiscard]] bool reads_planes(Op op, const Shape& images) const override {
+    return backend::family_of(op) == backend::Family::norm && op != Op::lrn && op != Op::lrn_backward &&
+           images[0] > 0 && images.product(2, 4) >= 64;
+  }
+
   [[nodiscard]] bool has_dense_panels(const planner::Operand& weight) const override {
     return Panels(weight).breadth() % strip == 0;
   }

@@ -13,7 +13,7 @@ HAYATE_FORMULA auto unary(T x) {
   if constexpr (op == Op::abs && std::is_integral_v<T>) return x > 0 ? x : unary<Op::neg>(x);
   if constexpr (op == Op::abs && !std::is_integral_v<T>) return std::abs(x);
   if constexpr (op == Op::relu) return x <= 0 ? T{0} : x;
-  if constexpr (op == Op::relu6) return x <= 0 ? T{0} : x >= 6 ? T{6} : x;
+  if constexpr (op == Op::relu6) return unary<Op::relu>(T{6} < x ? T{6} : x);
   if constexpr (op == Op::sqrt) return std::sqrt(x);
   if constexpr (op == Op::exp) return std::exp(x);
   if constexpr (op == Op::log) return std::log(x);
@@ -31,6 +31,8 @@ HAYATE_FORMULA auto binary(T a, T b) {
   if constexpr (op == Op::sub) return static_cast<T>(static_cast<Wrapping<T>>(a) - static_cast<Wrapping<T>>(b));
   if constexpr (op == Op::mul) return static_cast<T>(static_cast<Wrapping<T>>(a) * static_cast<Wrapping<T>>(b));
   if constexpr (op == Op::div) return a / b;
+  if constexpr (op == Op::abs_backward) return static_cast<T>(b > 0 ? a : b < 0 ? -static_cast<Wrapping<T>>(a) : 0);
+  if constexpr (op == Op::tanh_backward) return static_cast<T>(a * (1 - b * b));
   if constexpr (op == Op::relu_backward) return b <= 0 ? T{0} : a;
   if constexpr (op == Op::relu6_backward) return ((b <= 0) | (b >= 6)) ? T{0} : a;
   // NOLINTBEGIN(misc-redundant-expression): b != b is the test for NaN that vectorises

@@ -14,10 +14,15 @@ HAYATE_FORMULA T cross_entropy_slope(T term, T sum, bool is_label) {
   return term / sum - (is_label ? 1 : 0);
 }
 
-/// The gradient of a logit whose softmax is `y`. `total` is the row's sum of gradient * y.
+/// What a logit whose softmax is `y` adds to its row's total, for the gradient of softmax or of its logarithm.
 template <class T>
-HAYATE_FORMULA T softmax_slope(T y, T gradient, T total) {
-  return y * (gradient - total);
+HAYATE_FORMULA T softmax_term(bool is_log, T y, T gradient) {
+  return is_log ? gradient : gradient * y;
+}
+
+template <class T>
+HAYATE_FORMULA T softmax_slope(bool is_log, T y, T gradient, T total) {
+  return is_log ? gradient - y * total : y * (gradient - total);
 }
 
 template <class T>

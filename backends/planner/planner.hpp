@@ -29,6 +29,8 @@ class Target {
   /// Whether a convolution's weight gradient is best made straight from the gradient of the max-pool after it, where
   /// about `nonzeros` of each channel in each image are not zero.
   [[nodiscard]] virtual bool reads_pooled_gradient(const Sliding& conv, DType dtype, double nonzeros) const = 0;
+  /// Whether a primitive on images of this shape is best given them row-major, where they all lie so.
+  [[nodiscard]] virtual bool reads_planes(Op /*op*/, const Shape& /*images*/) const { return false; }
   /// Whether a weight's panels hold its elements and no padding, so that work which ignores their order can go straight
   /// through them. Products must then be able to write such panels.
   [[nodiscard]] virtual bool has_dense_panels(const Operand& /*weight*/) const { return false; }

@@ -156,12 +156,15 @@ class Scheduler {
   Primitive on_images(const Group& group) {
     const NodeId id = group.front();
     const Node& node = graph_[id];
-    const Layout layout = image_layout(node.shape);
+    const bool keeps_planes =
+        target_.reads_planes(node.op, graph_[node.inputs[0]].shape) &&
+        std::ranges::all_of(node.operands(), [&](NodeId input) { return layout_of(input) == row_major; });
+    const auto layout_for = [&](const Shape& shape) { return keeps_planes ? row_major : image_layout(shape); };
+    const Layout layout = layout_for(node.shape);
     if (node.op == Op::conv) keep_parameter_in(node.inputs[1], image_layout(graph_[node.inputs[1]].shape));
 
     Primitive primitive{.node = node, .inputs = {}, .output = {}};
-    for (const NodeId input : node.operands())
-      primitive.inputs.push_back(read(input, image_layout(graph_[input].shape)));
+    for (const NodeId input : node.operands()) primitive.inputs.push_back(read(input, layout_for(graph_[input].shape)));
     for (std::size_t i = 1; i < group.size(); ++i) {
       const Node& next = graph_[group[i]];
       const NodeId other = next.inputs[next.inputs[0] == group[i - 1] ? 1 : 0];

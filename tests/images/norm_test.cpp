@@ -49,7 +49,11 @@ TEST_CASE("batch norm, its gradients and its running statistics equal the defini
 
     const std::vector in{leaf_there(values[0], dtype), leaf_there(values[1], dtype), leaf_there(values[2], dtype)};
     RunningStats stats{there(start, dtype), there(start, dtype), there(zeros({}), int64)};
-    const Tensor y = batch_norm(in[0], stats, in[1], in[2], {.training = training, .eps = 1e-3});
+    // A pool of one pixel changes nothing but the layout.
+    const bool is_channels_last = trial.chance(0.5);
+    CAPTURE(is_channels_last);
+    const Tensor x = is_channels_last ? max_pool2d(in[0], 1) : in[0];
+    const Tensor y = batch_norm(x, stats, in[1], in[2], {.training = training, .eps = 1e-3});
     y.backward(there(gradient, dtype));
 
     const std::vector exact{exact_leaf(values[0]), exact_leaf(values[1]), exact_leaf(values[2])};

@@ -21,12 +21,14 @@ namespace {
 
 template <Op op, class T>
 void unary_loop(void* HWY_RESTRICT out, const void* a, const void* /*b*/, const void* /*c*/, Index count) {
+  HAYATE_OVERLAPPED
   for (Index i = 0; i < count; ++i) static_cast<T*>(out)[i] = static_cast<T>(unary<op>(static_cast<const T*>(a)[i]));
 }
 
 template <Op op, class T>
 void binary_loop(void* HWY_RESTRICT out, const void* a, const void* b, const void* /*c*/, Index count) {
   using Result = std::conditional_t<std::is_same_v<decltype(binary<op>(T{}, T{})), bool>, std::uint8_t, T>;
+  HAYATE_OVERLAPPED
   for (Index i = 0; i < count; ++i) {
     static_cast<Result*>(out)[i] = binary<op>(static_cast<const T*>(a)[i], static_cast<const T*>(b)[i]);
   }
@@ -44,6 +46,7 @@ void where_loop(void* HWY_RESTRICT out, const void* condition, const void* a, co
 template <class To, class From>
 void cast_loop(void* HWY_RESTRICT out, const void* a, const void* /*b*/, const void* /*c*/, Index count) {
   using Stored = std::conditional_t<std::is_same_v<To, bool>, std::uint8_t, To>;
+  HAYATE_OVERLAPPED
   for (Index i = 0; i < count; ++i) static_cast<Stored*>(out)[i] = convert<To>(static_cast<const From*>(a)[i]);
 }
 
@@ -102,6 +105,7 @@ HWY_INLINE void copy_row(T* HWY_RESTRICT to, const T* from, Index count) {
     std::memcpy(to, from, count * sizeof(T));
     return;
   }
+  HAYATE_OVERLAPPED
   for (Index i = 0; i + step < count; i += step) hn::StoreU(hn::LoadU(tag, from + i), tag, to + i);
   hn::StoreU(hn::LoadU(tag, from + count - step), tag, to + count - step);
 }
@@ -114,6 +118,7 @@ HWY_INLINE void fill_row(T* to, T value, Index count) {
     std::fill_n(to, count, value);
     return;
   }
+  HAYATE_OVERLAPPED
   for (Index i = 0; i + step < count; i += step) hn::StoreU(hn::Set(tag, value), tag, to + i);
   hn::StoreU(hn::Set(tag, value), tag, to + count - step);
 }

@@ -150,6 +150,16 @@ HWY_NOINLINE void multiply(DenseStrip a, Index rows, Block b, const Sink& shared
       multiply_dense_rows<sums_in_flight, 1>(a, row, b, 0, sink);
     }
   }
+  // Eight sums only just hide the multipliers' latency. An update needs the registers that more would take.
+  if constexpr (lanes == 8 && Sink::can_spare_registers) {
+    if (rows == strip) {
+      for (Index column = 0; column < b.width; column += strip) {
+        multiply_dense_rows<6, 2>(a, 0, b, column, sink);
+        for (const Index top : {6, 11}) multiply_dense_rows<5, 2>(a, top, b, column, sink);
+      }
+      row = rows;
+    }
+  }
   for (; row + height <= rows; row += height) {
     for_each_span<dense_sums / height>(0, b.width, [&](auto vectors, Index column) HWY_ATTR HAYATE_ALWAYS_INLINE {
       multiply_dense_rows<height, vectors()>(a, row, b, column, sink);

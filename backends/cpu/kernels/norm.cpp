@@ -1,7 +1,9 @@
 // Sums over each channel, and batch normalisation. A line is as many pixels as make whole vectors, with each channel's
-// numbers repeated along it, so that plain loops vectorise for any number of channels.
+// numbers repeated along it, so that plain loops vectorise for any number of channels. Row-major images go a plane at
+// a time instead.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/panels.hpp"
@@ -16,12 +18,14 @@ namespace {
 #include "formulas/norm.inc"
 
 struct Lines {
-  explicit Lines(const Shape& images)
+  explicit Lines(const planner::Operand& operand) : Lines(operand.shape, operand.layout) {}
+  Lines(const Shape& images, backend::Layout layout)
       : channels(images[1]),
         length(channels * (channels >= panel_width ? 1
                            : channels % strip == 0 ? divide_up(panel_width, channels)
                                                    : strip)),
-        count(static_cast<double>(images[0] * images.product(2, 4))) {}
+        count(static_cast<double>(images[0] * images.product(2, 4))),
+        plane(layout == planner::image_layout(images) ? 0 : images.product(2, 4)) {}
 
   template <class T>
   void repeat(T* numbers) const {
@@ -31,6 +35,7 @@ struct Lines {
   Index channels;
   Index length;
   double count;  // of each channel's values in the batch
+  Index plane;   // its pixels, or 0 for channels-last
 };
 
 // Several lines at a time, since the sums are in memory.
@@ -49,25 +54,48 @@ HWY_INLINE void add_lines(const T* first, const T* second, Index length, double*
   }
 }
 
+template <Op op, class T>
+void add_plane(const T* first, const T* second, Index count, double centre, double& plain, double& weighted) {
+  constexpr Index width = std::max<Index>(2 * lanes, 8);
+  double plains[width]{};
+  double weighteds[width]{};
+  const Index whole = count / width * width;
+  for (Index start = 0; start < whole; start += width) {
+    for (Index i = 0; i < width; ++i)
+      add_to_channel<op>(plains[i], weighteds[i], first[start + i], second[start + i], centre);
+  }
+  for (Index i = whole; i < count; ++i) add_to_channel<op>(plain, weighted, first[i], second[i], centre);
+  plain += std::accumulate(plains, plains + width, 0.0);
+  weighted += std::accumulate(weighteds, weighteds + width, 0.0);
+}
+
 // A slot's sums are a line each of plain sums, weighted sums and centres, and then its count of pixels.
 template <Op op, class T>
 struct ChannelSums {
   void operator()(const Share& share) const {
     const Index length = lines.length;
-    const Index count = share.units.size() * lines.channels;
-    const T* first = share.at<T>(primitive.storage_of(0)) + share.units.begin * lines.channels;
-    const T* second =
-        op == Op::normalize_sums ? share.at<T>(primitive.storage_of(1)) + share.units.begin * lines.channels : first;
+    const Index unit_pixels = std::max<Index>(lines.plane, 1);
+    const Index start = share.units.begin * unit_pixels * lines.channels;
+    const Index count = share.units.size() * unit_pixels * lines.channels;
+    const T* first = share.at<T>(primitive.storage_of(0)) + start;
+    const T* second = op == Op::normalize_sums ? share.at<T>(primitive.storage_of(1)) + start : first;
     auto* plain = reinterpret_cast<double*>(share.sums);
     double* weighted = plain + length;
     double* centres = weighted + length;
     if (share.is_first) {
       std::fill_n(plain, 3 * length + 1, 0.0);
-      const T* centre = op == Op::normalize_sums ? share.at<T>(primitive.storage_of(2)) : first;
-      if (op != Op::channel_sum) std::copy_n(centre, lines.channels, centres);
+      for (Index c = 0; c < lines.channels && op != Op::channel_sum; ++c) {
+        centres[c] = op == Op::normalize_sums ? share.at<T>(primitive.storage_of(2))[c] : first[c * unit_pixels];
+      }
       lines.repeat(centres);
     }
-    centres[length] += static_cast<double>(share.units.size());
+    centres[length] += static_cast<double>(share.units.size() * unit_pixels);
+    if (lines.plane > 0) {
+      for (Index i = 0, c = 0; i < count; i += lines.plane, c = c + 1 < lines.channels ? c + 1 : 0) {
+        add_plane<op>(first + i, second + i, lines.plane, centres[c], plain[c], weighted[c]);
+      }
+      return;
+    }
 
     constexpr int at_once = 4;
     Index i = 0;
@@ -109,7 +137,7 @@ struct ChannelSums {
   }
 
   planner::Primitive primitive;
-  Lines lines{primitive.inputs[0].shape};
+  Lines lines{primitive.inputs[0]};
 };
 
 template <bool is_forward, class T>
@@ -145,6 +173,10 @@ struct Normalizing {
     }
   }
 
+  static void apply(const T* first, const T* x, ChannelFactors<T> own, Index count, T* HWY_RESTRICT out) {
+    for (Index i = 0; i < count; ++i) out[i] = is_forward ? own.normalized(x[i]) : own.gradient(first[i], x[i]);
+  }
+
   void operator()(const Share& share) const {
     auto* factors = reinterpret_cast<T*>(share.workspace);
     find_factors(share, factors);
@@ -152,6 +184,16 @@ struct Normalizing {
     const T* x = share.at<T>(primitive.storage_of(is_forward ? 0 : 1));
     T* out = share.at<T>(primitive.output.storage);
     const Index length = lines.length;
+    if (lines.plane > 0) {
+      for (Index plane = share.units.begin * lines.channels; plane < share.units.end * lines.channels; ++plane) {
+        const Index c = plane % lines.channels;
+        const Index i = plane * lines.plane;
+        apply(first + i, x + i, {factors[c], factors[length + c], factors[2 * length + c], factors[3 * length + c]},
+              lines.plane, out + i);
+        share.finish(i, lines.plane);
+      }
+      return;
+    }
     const Index between_finishes = round_up(1024, length);
     const Index end = share.units.end * lines.channels;
     for (Index start = share.units.begin * lines.channels; start < end; start += between_finishes) {
@@ -163,7 +205,7 @@ struct Normalizing {
   }
 
   planner::Primitive primitive;
-  Lines lines{primitive.inputs[0].shape};
+  Lines lines{primitive.inputs[0]};
 };
 
 template <Op op, class T>
@@ -176,13 +218,15 @@ void make_sums(const planner::Primitive& primitive, Stage& stage) {
 
 Stage norm_stage(const planner::Primitive& primitive) {
   const Shape& images = primitive.inputs[0].shape;
-  Stage stage{.units_per_image = images.product(2, 4), .cycles = static_cast<double>(images.numel()) / 4};
+  const Lines lines(primitive.inputs[0]);
+  Stage stage{.units_per_image = lines.plane > 0 ? 1 : images.product(2, 4),
+              .cycles = static_cast<double>(images.numel()) / 4};
   planner::with_real_type(primitive.node.dtype, [&]<class T>(T) {
     const Op op = primitive.node.op;
     if (op == Op::channel_sum) return make_sums<Op::channel_sum, T>(primitive, stage);
     if (op == Op::channel_moments) return make_sums<Op::channel_moments, T>(primitive, stage);
     if (op == Op::normalize_sums) return make_sums<Op::normalize_sums, T>(primitive, stage);
-    stage.workspace_bytes = 4 * Lines(images).length * Index{sizeof(T)};
+    stage.workspace_bytes = 4 * lines.length * Index{sizeof(T)};
     if (op == Op::normalize) {
       stage.run = Normalizing<true, T>{primitive};
     } else {

@@ -26,6 +26,8 @@ constexpr Index tile_rows = 256;
 constexpr Index cached_floats = Index{1} << 18;
 
 struct TileSink {
+  static constexpr bool can_spare_registers = true;
+
   template <int vectors>
   HWY_INLINE void put(Index offset, const Vector (&sums)[vectors]) const {
     HAYATE_UNROLL
@@ -41,6 +43,8 @@ struct TileSink {
 
 template <class Rule>
 struct UpdateSink {
+  static constexpr bool can_spare_registers = false;
+
   template <int vectors>
   HWY_INLINE void put(Index offset, Vector (&sums)[vectors]) {
     update_vectors(Rule(*rule), sums, targets, start + offset, finite);  // A copy cannot alias the weights.

@@ -15,6 +15,8 @@
 
 #define HAYATE_FORMULA HWY_INLINE
 #define HAYATE_UNROLL _Pragma("GCC unroll 16")
+// Before a loop that waits on memory, so that more of its loads are in flight.
+#define HAYATE_OVERLAPPED _Pragma("GCC unroll 4")
 #define HAYATE_ALWAYS_INLINE __attribute__((always_inline))
 
 HWY_BEFORE_NAMESPACE();

@@ -70,29 +70,35 @@ HWY_INLINE void rescale(const double* x, double* out, Index count, double shift,
   for (Index i = 0; i < count; ++i) out[i] = (x[i] - shift) * scale - offset;
 }
 
-template <class T>
+template <bool is_log, class T>
 void run_gradients(const planner::Primitive& primitive, Index classes, const Frame& frame, Range rows) {
   constexpr Index width = 2 * lanes;
   for (Index row = rows.begin; row < rows.end; ++row) {
     const T* y = frame.at<T>(primitive.inputs[0].storage) + row * classes;
     const T* g = frame.at<T>(primitive.inputs[1].storage) + row * classes;
-    T* HWY_RESTRICT out = frame.at<T>(primitive.output.storage) + row * classes;
+    T* out = frame.at<T>(primitive.output.storage) + row * classes;
+    if constexpr (is_log) {
+      sum_exponentials(y, classes, 0, out);
+      y = out;
+    }
     double totals[width]{};
     double total = 0;
     const Index whole = classes / width * width;
     for (Index first = 0; first < whole; first += width) {
-      for (Index i = 0; i < width; ++i) totals[i] += g[first + i] * y[first + i];
+      for (Index i = 0; i < width; ++i) totals[i] += softmax_term(is_log, y[first + i], g[first + i]);
     }
     for (Index i = 0; i < std::min(whole, width); ++i) total += totals[i];
-    for (Index i = whole; i < classes; ++i) total += g[i] * y[i];
-    for (Index i = 0; i < classes; ++i) out[i] = softmax_slope(y[i], g[i], static_cast<T>(total));
+    for (Index i = whole; i < classes; ++i) total += softmax_term(is_log, y[i], g[i]);
+    for (Index i = 0; i < classes; ++i) out[i] = softmax_slope(is_log, y[i], g[i], static_cast<T>(total));
   }
 }
 
 template <class T>
 void run_rows(const planner::Primitive& primitive, Index classes, const Frame& frame, Range rows) {
   const Op op = primitive.node.op;
-  if (op == Op::softmax_backward) return run_gradients<T>(primitive, classes, frame, rows);
+  if (op == Op::softmax_backward)
+    return (primitive.node.attributes[0] != 0 ? run_gradients<true, T> : run_gradients<false, T>)(primitive, classes,
+                                                                                                  frame, rows);
   const std::vector<planner::Operand>& inputs = primitive.inputs;
   const T* logits = frame.at<T>(inputs[0].storage);
   const Index* labels = inputs.size() > 1 ? frame.at<Index>(inputs[1].storage) : nullptr;

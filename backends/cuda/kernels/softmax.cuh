@@ -56,10 +56,11 @@ struct SoftmaxTask {
     const T* g = block.at<T>(gradient) + first;
     double total = 0;
     HAYATE_ROLLED
-    for (Index i = member; i < end; i += group) total += g[i] * y[i];
+    for (Index i = member; i < end; i += group) total += softmax_term(is_log, y[i], g[i]);
     const auto sum = static_cast<T>(across_group(total, group, [](double a, double b) { return a + b; }));
     HAYATE_ROLLED
-    for (Index i = member; i < end; i += group) block.at<T>(out)[first + i] = softmax_slope(y[i], g[i], sum);
+    for (Index i = member; i < end; i += group)
+      block.at<T>(out)[first + i] = softmax_slope(is_log, is_log ? std::exp(y[i]) : y[i], g[i], sum);
   }
 
   Op op;
@@ -71,6 +72,7 @@ struct SoftmaxTask {
   Index rows;
   Index classes;
   unsigned group;
+  bool is_log;  ///< For softmax_backward.
 };
 
 inline void add_softmax_task(const planner::Primitive& primitive, TaskBuilder& tasks) {
@@ -80,9 +82,16 @@ inline void add_softmax_task(const planner::Primitive& primitive, TaskBuilder& t
   const Shape& shape = primitive.inputs[0].shape;
   const Index rows = shape.product(0, shape.rank() - 1);
   const Index classes = shape.rank() == 0 ? 1 : shape[shape.rank() - 1];
-  SoftmaxTask task{primitive.node.op, primitive.node.dtype,     input(0), input(1),
-                   input(2),          primitive.output.storage, rows,     classes,
-                   group_for(classes)};
+  SoftmaxTask task{primitive.node.op,
+                   primitive.node.dtype,
+                   input(0),
+                   input(1),
+                   input(2),
+                   primitive.output.storage,
+                   rows,
+                   classes,
+                   group_for(classes),
+                   primitive.node.attributes[0] != 0};
   if (task.op == Op::softmax_backward) std::swap(task.labels, task.gradient);
   Task& added = tasks.add(task, divide_up(rows, threads_per_block / task.group));
   if (task.labels != no_storage) added.fault = planner::FaultRole::raises;

@@ -132,8 +132,9 @@ Tensor operator-(const Tensor& x) {
 
 Tensor abs(const Tensor& x) {
   refuse_bool(Op::abs, x.dtype());
-  return unary(Op::abs, x, x.dtype(), Saves::input,
-               [](const Tensor& g, const Tensor& in) { return where(in > 0, g, where(in < 0, -g, 0)); });
+  return unary(Op::abs, x, x.dtype(), Saves::input, [](const Tensor& g, const Tensor& in) {
+    return record(Op::abs_backward, {g, in}, in.shape(), in.dtype());
+  });
 }
 
 Tensor square(const Tensor& x) { return x.dtype() == boolean ? x.to(int64) : x * x; }
@@ -159,7 +160,9 @@ Tensor cos(const Tensor& x) {
 }
 
 Tensor tanh(const Tensor& x) {
-  return real_unary(Op::tanh, x, Saves::result, [](const Tensor& g, const Tensor& y) { return g * (1 - y * y); });
+  return real_unary(Op::tanh, x, Saves::result, [](const Tensor& g, const Tensor& y) {
+    return record(Op::tanh_backward, {g, y}, y.shape(), y.dtype());
+  });
 }
 
 Tensor relu(const Tensor& x) {

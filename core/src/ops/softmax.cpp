@@ -26,7 +26,7 @@ Tensor along(Op op, const Tensor& x, int dim) {
   Tensor result = is_last ? record(op, {x}, x.shape(), x.dtype()) : across_rows(op, x.detach(), dim);
   if (wants_gradient(x)) {
     attach_gradient(result, {&x}, [=, y = result.detach()](const Tensor& g) {
-      if (op == Op::softmax && is_last) return record(Op::softmax_backward, {y, g}, y.shape(), y.dtype());
+      if (is_last) return record(Op::softmax_backward, {y, g}, y.shape(), y.dtype(), {op == Op::log_softmax ? 1 : 0});
       if (op == Op::softmax) return y * (g - (g * y).sum(dim, true));
       const Tensor total = g.sum(dim, true);
       return g - exp(y) * total;

@@ -26,6 +26,8 @@ namespace hayate::backend {
   X(sin, elementwise)                                                                                                 \
   X(cos, elementwise)                                                                                                 \
   X(tanh, elementwise)                                                                                                \
+  X(abs_backward, elementwise)  /* gradient, abs's input */                                                           \
+  X(tanh_backward, elementwise) /* gradient, tanh's result */                                                         \
   X(relu, elementwise)                                                                                                \
   X(relu_backward, elementwise) /* gradient, relu's result */                                                         \
   X(relu6, elementwise)                                                                                               \
@@ -50,7 +52,7 @@ namespace hayate::backend {
   X(index_select, index)       /* x, index {dim, whether the index has a start} <start> */                            \
   X(index_add, index)          /* slices, index {dim}: their sums, in zeros */                                        \
   X(softmax, softmax)          /* x, along its last dimension */                                                      \
-  X(softmax_backward, softmax) /* softmax's result, gradient */                                                       \
+  X(softmax_backward, softmax) /* its result, gradient {whether it is log_softmax's} */                               \
   X(log_softmax, softmax)                                                                                             \
   X(cross_entropy, softmax)          /* logits [batch, classes], labels [batch] */                                    \
   X(cross_entropy_backward, softmax) /* logits, labels, gradient [batch] */                                           \
