@@ -31,7 +31,7 @@ HAYATE_FORMULA auto binary(T a, T b) {
   if constexpr (op == Op::sub) return static_cast<T>(static_cast<Wrapping<T>>(a) - static_cast<Wrapping<T>>(b));
   if constexpr (op == Op::mul) return static_cast<T>(static_cast<Wrapping<T>>(a) * static_cast<Wrapping<T>>(b));
   if constexpr (op == Op::div) return a / b;
-  if constexpr (op == Op::abs_backward) return static_cast<T>(b > 0 ? a : b < 0 ? -static_cast<Wrapping<T>>(a) : 0);
+  if constexpr (op == Op::abs_backward) return static_cast<T>(b > 0 ? a : -b > 0 ? -static_cast<Wrapping<T>>(a) : 0);
   if constexpr (op == Op::tanh_backward) return static_cast<T>(a * (1 - b * b));
   if constexpr (op == Op::relu_backward) return b <= 0 ? T{0} : a;
   if constexpr (op == Op::relu6_backward) return ((b <= 0) | (b >= 6)) ? T{0} : a;
