@@ -34,11 +34,13 @@ Markup bars_of(const std::vector<Bar>& bars) {
   const auto x = [&](double value) { return width * std::clamp(value / largest, 0.0, 1.0); };
   Markup all;
   for (double top = 0; const Bar& bar : bars) {
+    // As many as fit in a wide font. A long label has few narrow characters, such as spaces.
     constexpr std::size_t characters = 54;
+    constexpr std::size_t longest_label = 44;
     const std::string note = shortened(bar.note, 36);
     Markup row(R"(<title>{}: {}</title><text y="13">{}</text><text x="{}" y="13" class="end soft">{}</text>)",
-               bar.tooltip.empty() ? bar.label : bar.tooltip, bar.note, shortened(bar.label, characters - note.size()),
-               width, note);
+               bar.tooltip.empty() ? bar.label : bar.tooltip, bar.note,
+               shortened(bar.label, std::min(characters - note.size(), longest_label)), width, note);
     if (bar.value > 0) {
       row += Markup(R"(<rect y="18" width="{:.1f}" height="11" rx="2" class="{}{}"/>)", std::max(x(bar.value), 2.0),
                     class_of(bar.colour), bar.is_estimate ? " estimate" : "");

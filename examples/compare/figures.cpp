@@ -84,7 +84,8 @@ std::vector<BarGroup> contests_as_bars(const Machines& machines) {
       if (machines.size() > 1) group.heading += " · " + machine.name;
       for (const Contender* each : contenders) {
         const bool is_ours = each->name == our_name;
-        const std::string label = is_ours || each->mode.empty() ? each->name : each->name + ", " + each->mode;
+        const std::string name = each->name.substr(0, each->name.find(" on "));  // The table has Keras's backend.
+        const std::string label = is_ours || each->mode.empty() ? name : name + ", " + each->mode;
         group.bars.push_back(each->step_ms.empty() ? Bar{label, each->error}
                                                    : bar_of_times(label, each->step_ms, is_ours ? 0 : grey));
       }
